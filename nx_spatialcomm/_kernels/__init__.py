@@ -1,0 +1,1 @@
+"""Compiled loops over contiguous arrays. Callers validate; kernels trust their input."""

@@ -1,0 +1,14 @@
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from ..arrays import Labels, Nodes
+
+def pair_columns(pairs: list[tuple[int, int]]) -> tuple[Nodes, Nodes]: ...
+def adjacency_edges(
+    adjacency: Iterable[Any],
+    nodes: list[Hashable],
+    weight: Hashable,
+    directed: bool,
+    multigraph: bool,
+) -> tuple[Nodes, Nodes, list[Any] | None]: ...
+def node_sets(nodes: list[Hashable], labels: Labels) -> list[set[Hashable]]: ...

@@ -1,0 +1,177 @@
+"""Build and inspect symmetric CSR matrices.
+
+Weights are one for each edge or entry, or a single shared value (see arrays.Values).
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memcpy
+
+from .random cimport scramble
+from .team cimport Team
+
+Form = IntEnum("Form", ["SIMPLE", "LOOPED", "ASYMMETRIC", "UNSORTED", "BROKEN"], module=__name__)
+
+
+def matrix_form(
+    int64_t count,
+    const int64_t[::1] indptr,
+    const int32_t[::1] indices,
+    const double[::1] weights,
+    Team team,
+):
+    """Say, in one pass, the worst thing that sets a CSR matrix apart from a graph.Graph.
+
+    Symmetry is judged by a 64-bit sum in which each entry cancels its mirror image. That spares
+    the transpose, and errs once in 2**64.
+    """
+    cdef int64_t row, entry, column, previous
+    cdef int64_t step = weights.shape[0] > 1
+    cdef uint64_t bits, digest, imbalance = 0
+    cdef bint looped = False, unsorted = False, broken = False
+    if indptr.shape[0] != count + 1 or indptr[0] != 0:
+        return Form.BROKEN
+    with nogil:
+        for row in range(count):
+            if not indptr[row] <= indptr[row + 1] <= indices.shape[0]:
+                broken = True
+                break
+            previous = -1
+            for entry in range(indptr[row], indptr[row + 1]):
+                column = indices[entry]
+                broken |= <uint64_t>column >= <uint64_t>count
+                unsorted |= column <= previous
+                looped |= column == row
+                previous = column
+                memcpy(&bits, &weights[entry * step], sizeof(bits))
+                digest = scramble((<uint64_t>min(row, column) << 32) + max(row, column))
+                digest = scramble(digest ^ bits)
+                imbalance += digest * <uint64_t>((column > row) - (column < row))
+            if team.stop[0]:
+                break
+    team.check()
+    if broken or unsorted:
+        return Form.BROKEN if broken else Form.UNSORTED
+    return Form.ASYMMETRIC if imbalance else Form.LOOPED if looped else Form.SIMPLE
+
+
+def symmetric_rows(
+    int32_t count,
+    const int32_t[::1] first,
+    const int32_t[::1] second,
+    const double[::1] weights,
+    Team team,
+):
+    """Return (indptr, indices, weights, whether any edge was a loop) for an edge list.
+
+    Rows come out sorted, loops are dropped and parallel edges add up, in the same order in both
+    of their rows, so that the sums are exactly symmetric.
+    """
+    indptr_array = np.zeros(count + 1, np.int64)
+    indices_array = np.empty(2 * first.shape[0], np.int32)
+    cdef int64_t[::1] indptr = indptr_array
+    cdef int32_t[::1] indices = indices_array
+    cdef double[::1] values
+    cdef double* stored = NULL
+    cdef int64_t edge, entry, entries = 0
+    cdef int32_t u, v
+    cdef bint repeated = False
+    if weights.shape[0] > 1:
+        values = values_array = np.empty(2 * first.shape[0])
+        stored = &values[0]
+    else:
+        values_array = weights.base
+
+    with nogil:
+        for edge in range(first.shape[0]):
+            if first[edge] != second[edge]:
+                indptr[first[edge]] += 1
+                indptr[second[edge]] += 1
+            if team.stop[0]:
+                team.check()
+        for u in range(count + 1):
+            entries += indptr[u]
+            indptr[u] = entries
+        # Filling each row from its end leaves indptr at the rows' starts.
+        for edge in range(first.shape[0] - 1, -1, -1):
+            u, v = first[edge], second[edge]
+            if u != v:
+                indptr[u] -= 1
+                indptr[v] -= 1
+                indices[indptr[u]], indices[indptr[v]] = v, u
+                if stored != NULL:
+                    stored[indptr[u]] = stored[indptr[v]] = weights[edge]
+            if team.stop[0]:
+                team.check()
+        for u in range(count):
+            if indptr[u + 1] - indptr[u] > 1:
+                entry = indptr[u]
+                repeated |= sort_row(
+                    &indices[entry], NULL if stored == NULL else stored + entry, indptr[u + 1] - entry
+                )
+            if team.stop[0]:
+                team.check()
+
+    looped = entries < 2 * first.shape[0]
+    if repeated:
+        if stored == NULL:
+            values = values_array = np.full(entries, weights[0])
+        with nogil:
+            entries = add_repeats(indptr, indices, values)
+    if looped or repeated:
+        indices_array = indices_array[:entries]
+        if values_array.shape[0] > 1:
+            values_array = values_array[:entries]
+    return indptr_array, indices_array, values_array, looped
+
+
+cdef inline bint sort_row(int32_t* columns, double* values, int64_t length) noexcept nogil:
+    """Shell-sort a row by column, then by value; return whether any column repeats.
+
+    The short rows of spatial graphs get only the last pass, which is an insertion sort.
+    """
+    cdef int64_t i, j, gap = 1
+    cdef int32_t column
+    cdef double value = 0
+    cdef bint repeated = False
+    while 9 * gap < length:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, length):
+            column, j = columns[i], i
+            if values != NULL:
+                value = values[i]
+            while j >= gap and (
+                columns[j - gap] > column
+                or (values != NULL and columns[j - gap] == column and values[j - gap] > value)
+            ):
+                columns[j] = columns[j - gap]
+                if values != NULL:
+                    values[j] = values[j - gap]
+                j -= gap
+            columns[j] = column
+            if values != NULL:
+                values[j] = value
+        gap //= 3
+    for i in range(1, length):
+        repeated |= columns[i] == columns[i - 1]
+    return repeated
+
+
+cdef int64_t add_repeats(
+    int64_t[::1] indptr, int32_t[::1] indices, double[::1] values
+) noexcept nogil:
+    """Merge equal columns within sorted rows, in place; return how many entries remain."""
+    cdef int64_t row, entry, start = 0, kept = 0
+    for row in range(indptr.shape[0] - 1):
+        for entry in range(start, indptr[row + 1]):
+            if kept > indptr[row] and indices[kept - 1] == indices[entry]:
+                values[kept - 1] += values[entry]
+            else:
+                indices[kept], values[kept] = indices[entry], values[entry]
+                kept += 1
+        start, indptr[row + 1] = indptr[row + 1], kept
+    return kept

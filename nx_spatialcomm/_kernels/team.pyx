@@ -1,0 +1,110 @@
+"""Threads that share a kernel's loops, and the flag that stops them.
+
+tasks.py makes the threads. Here they sleep on Python's own portable locks, without the GIL, until
+the team's leader has blocks of a loop to share.
+"""
+
+from cpython.pythread cimport (
+    WAIT_LOCK,
+    PyThread_acquire_lock,
+    PyThread_allocate_lock,
+    PyThread_free_lock,
+    PyThread_release_lock,
+)
+from libc.stdint cimport uint64_t
+
+from .random cimport substream
+
+
+class Stopped(Exception):
+    """Unwinds a worker thread whose result is no longer wanted."""
+
+
+def mix_seed(uint64_t seed, uint64_t index):
+    return substream(seed, index)
+
+
+cdef class StopFlag:
+    def set(self):
+        self.raised = 1
+
+
+cdef PyThread_type_lock held_lock() except NULL:
+    cdef PyThread_type_lock lock = PyThread_allocate_lock()
+    if lock == NULL:
+        raise MemoryError
+    PyThread_acquire_lock(lock, WAIT_LOCK)
+    return lock
+
+
+cdef class Team:
+    """A leader, which runs the kernel, and `size - 1` helpers, which wait in `serve`."""
+
+    def __cinit__(self, StopFlag flag not None, size):
+        self.flag = flag
+        self.stop = &flag.raised
+        self.size = min(size, MOST_BLOCKS)
+        for helper in range(self.size - 1):
+            self.go[helper] = held_lock()
+            self.done[helper] = held_lock()
+        if self.size > 1:
+            self.turn = held_lock()
+            PyThread_release_lock(self.turn)
+
+    def __dealloc__(self):
+        for helper in range(self.size - 1):
+            if self.go[helper] != NULL:
+                PyThread_free_lock(self.go[helper])
+            if self.done[helper] != NULL:
+                PyThread_free_lock(self.done[helper])
+        if self.turn != NULL:
+            PyThread_free_lock(self.turn)
+
+    def poll(self):
+        """Raise Stopped if the caller has been interrupted."""
+        self.check()
+
+    def serve(self, int helper):
+        """Work on shared loops until dismissed."""
+        with nogil:
+            while PyThread_acquire_lock(self.go[helper], WAIT_LOCK) and self.task != NULL:
+                self.work()
+                PyThread_release_lock(self.done[helper])
+
+    def dismiss(self):
+        self.task = NULL
+        for helper in range(self.size - 1):
+            PyThread_release_lock(self.go[helper])
+
+    cdef int check(self) except -1 nogil:
+        if self.stop[0]:
+            with gil:
+                raise Stopped
+        return 0
+
+    cdef int share(self, BlockTask task, void* context, int blocks) except -1 nogil:
+        """Run every block of `task`, and return when all are done."""
+        cdef int helper, block
+        cdef int helpers = min(self.size, blocks) - 1
+        if helpers <= 0:
+            for block in range(blocks):
+                task(context, block)
+            return self.check()
+        self.task, self.context, self.blocks, self.next_block = task, context, blocks, 0
+        for helper in range(helpers):
+            PyThread_release_lock(self.go[helper])
+        self.work()
+        for helper in range(helpers):
+            PyThread_acquire_lock(self.done[helper], WAIT_LOCK)
+        return self.check()
+
+    cdef void work(self) noexcept nogil:
+        cdef int block
+        while True:
+            PyThread_acquire_lock(self.turn, WAIT_LOCK)
+            block = self.next_block
+            self.next_block += 1
+            PyThread_release_lock(self.turn)
+            if block >= self.blocks:
+                return
+            self.task(self.context, block)

@@ -1,0 +1,125 @@
+"""Make a graph of the user's chosen type from arrays.
+
+Attributes are plain Python numbers and strings, so that GML and GraphML can hold them.
+"""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import ONES, Nodes
+from ..graph import Edges, from_edges
+from ..particles import Particles
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+def particle_graph(
+    particles: Particles,
+    first: Nodes,
+    second: Nodes,
+    *,
+    node_data: Columns | None = None,
+    edge_data: Columns | None = None,
+    graph_data: Mapping[str, Any] | None = None,
+    create_using: Any = None,
+) -> Any:
+    """Like `build_graph`, with the ids, positions, radii, types and box of `particles`."""
+    known = {"pos": particles.positions, "radius": particles.radii, "type": particles.types}
+    box = {} if particles.box is None else {"box": str(particles.box)}
+    return build_graph(
+        len(particles),
+        first,
+        second,
+        names=particles.ids,
+        node_data={name: values for name, values in known.items() if values is not None}
+        | dict(node_data or {}),
+        edge_data=edge_data,
+        graph_data=box | dict(graph_data or {}),
+        create_using=create_using,
+    )
+
+
+def build_graph(
+    count: int,
+    first: Nodes,
+    second: Nodes,
+    *,
+    names: NDArray[Any] | None = None,
+    node_data: Columns | None = None,
+    edge_data: Columns | None = None,
+    graph_data: Mapping[str, Any] | None = None,
+    create_using: Any = None,
+) -> Any:
+    """Build an undirected graph on `count` nodes that has each pair (first, second) once.
+
+    Node data named "pos" becomes the attributes x, y and z. A sparse matrix holds the first column
+    of `edge_data`, or ones, and carries node and graph data as attributes of the object.
+    """
+    edges = Edges(count, np.ascontiguousarray(first, np.int32), np.ascontiguousarray(second, np.int32))
+    node_data, edge_data, graph_data = node_data or {}, edge_data or {}, graph_data or {}
+    kind = create_using if isinstance(create_using, type) else type(create_using)
+    sparse, igraph = sys.modules.get("scipy.sparse"), sys.modules.get("igraph")
+    if sparse and issubclass(kind, sparse.sparray | sparse.spmatrix):
+        matrix = _sparse(kind, edges, edge_data)
+        ids = {} if names is None else {"ids": names}
+        vars(matrix).update({name: np.array(values) for name, values in (ids | dict(node_data)).items()})
+        vars(matrix).update(graph_data)
+        return matrix
+    node_lists = _as_lists(node_data)
+    if igraph and issubclass(kind, igraph.Graph):
+        named = {} if names is None else {"name": names.tolist()}
+        return kind(
+            n=count,
+            edges=zip(edges.first.tolist(), edges.second.tolist(), strict=True),
+            graph_attrs=dict(graph_data),
+            vertex_attrs=named | node_lists,
+            edge_attrs=_as_lists(edge_data),
+        )
+    G = _empty_networkx(create_using)
+    G.graph.update(graph_data)
+    nodes = np.arange(count) if names is None else names
+    nodes = nodes.astype(object)  # so that every edge refers to one Python object for a node
+    G.add_nodes_from(zip(nodes.tolist(), _records(node_lists, count), strict=True))
+    order = np.lexsort((np.maximum(first, second), np.minimum(first, second)))
+    records = _records(_as_lists({k: v[order] for k, v in edge_data.items()}), len(order))
+    G.add_edges_from(zip(nodes[first[order]], nodes[second[order]], records, strict=True))
+    return G
+
+
+def _sparse(kind: Any, edges: Edges, edge_data: Columns) -> Any:
+    from scipy.sparse import csr_array
+
+    weights = np.ascontiguousarray(next(iter(edge_data.values()), ONES), np.float64)
+    indptr, indices, weights, *_ = from_edges(edges._replace(weights=weights))
+    data = np.full(len(indices), weights[0]) if len(weights) == 1 else weights
+    # With 64-bit offsets, SciPy would widen the column indices too.
+    offsets = indptr.astype(np.int32) if len(indices) < 2**31 else indptr
+    return kind(csr_array((data, indices, offsets), shape=(edges.node_count,) * 2))
+
+
+def _empty_networkx(create_using: Any) -> Any:
+    import networkx as nx
+
+    kind = create_using if isinstance(create_using, type) else type(create_using)
+    if create_using is not None and (not issubclass(kind, nx.Graph) or issubclass(kind, nx.DiGraph)):
+        raise TypeError(
+            "create_using must be networkx.Graph, igraph.Graph or scipy.sparse.csr_array, "
+            f"not {create_using!r}"
+        )
+    return nx.empty_graph(0, create_using)
+
+
+def _as_lists(columns: Columns) -> dict[str, list[Any]]:
+    lists = {name: values.tolist() for name, values in columns.items() if name != "pos"}
+    axes = columns["pos"].T.tolist() if "pos" in columns else []
+    return dict(zip("xyz", axes, strict=False)) | lists
+
+
+def _records(lists: dict[str, list[Any]], count: int) -> Any:
+    if not lists:
+        return ({} for _ in range(count))
+    return (dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True))

@@ -1,0 +1,67 @@
+"""igraph graphs: partitions are VertexClusterings, and nodes are vertex indices."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._kernels.objects import pair_columns
+from ..arrays import ONES, Labels
+from ..graph import Edges
+from .source import Source
+
+
+class IgraphSource(Source):
+    def __init__(self, G: Any) -> None:
+        super().__init__(G)
+        self.nodes = range(G.vcount())
+
+    @cached_property
+    def index(self) -> dict[Hashable, int]:
+        """As in igraph itself, a vertex is known by its index or by a name that is a string."""
+        names = enumerate(self.node_values("name") or ())
+        by_name = {name: vertex for vertex, name in names if isinstance(name, str)}
+        return {**by_name, **{vertex: vertex for vertex in range(len(self.nodes))}}
+
+    def edges(self, weight: Any = "weight") -> Edges:
+        first, second = pair_columns(self.G.get_edgelist())
+        values = self._weight_values(weight)
+        weights = ONES if values is None else self._checked_weights(values, first, second)
+        return Edges(len(self.nodes), first, second, weights, self.G.is_directed())
+
+    def _weight_values(self, weight: Any) -> Any:
+        if weight is None:
+            return None
+        if isinstance(weight, str):
+            if weight in self.G.edge_attributes():
+                return self.G.es[weight]
+            self._allow_absent(weight, self.G.ecount())
+            return None
+        if np.shape(weight)[:1] != (self.G.ecount(),):
+            raise ValueError(
+                f"weight must name an edge attribute or hold {self.G.ecount()} numbers, one an edge"
+            )
+        return weight
+
+    def edge_attributes(self) -> set[str]:
+        return set(self.G.edge_attributes())
+
+    def node_values(self, name: str) -> Any:
+        return self.G.vs[name] if name in self.G.vertex_attributes() else None
+
+    def attribute(self, name: str) -> Any:
+        return self.G[name] if name in self.G.attributes() else None
+
+    def answer(self, labels: Labels, quality: Any = None, weight: Any = "weight") -> Any:
+        from igraph import VertexClustering
+
+        values = self._weight_values(weight)
+        # Ordinary modularity is undefined for negative weights, so it counts the positive ones.
+        weights = None if values is None else np.maximum(np.asarray(values, float), 0).tolist()
+        return VertexClustering(
+            self.G,
+            labels.tolist(),
+            params={"quality": quality and quality()},
+            modularity_params={"weights": weights},
+        )

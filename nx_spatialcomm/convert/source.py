@@ -1,0 +1,69 @@
+"""What the package needs from a user's graph, whichever library made it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+from .. import checks
+from ..arrays import Labels, Nodes, Values
+from ..graph import Edges, Graph, from_edges
+
+
+class Source(ABC):
+    """A user's graph for the length of one call. Nothing is cached, so edits are always seen."""
+
+    #: The user's name for each node, in the order of all arrays.
+    nodes: Sequence[Hashable]
+
+    def __init__(self, G: Any) -> None:
+        self.G = G
+
+    @cached_property
+    def index(self) -> dict[Hashable, int]:
+        """The place of each node in `nodes`."""
+        return dict(zip(self.nodes, range(len(self.nodes)), strict=True))
+
+    def graph(self, weight: Any = "weight") -> Graph:
+        """Read the links. `weight` names an edge attribute; with None, every edge weighs 1."""
+        return from_edges(self.edges(weight))
+
+    @abstractmethod
+    def edges(self, weight: Any = "weight") -> Edges:
+        """Read the edges as they are stored, with checked weights."""
+
+    @abstractmethod
+    def edge_attributes(self) -> set[str]:
+        """Return the names of the attributes that some edge has."""
+
+    @abstractmethod
+    def node_values(self, name: str) -> Any:
+        """Return an attribute for each node (None where it lacks it), or None if no node has it."""
+
+    @abstractmethod
+    def attribute(self, name: str) -> Any:
+        """Return an attribute of the whole graph, or None."""
+
+    @abstractmethod
+    def answer(self, labels: Labels, quality: Any = None, weight: Any = "weight") -> Any:
+        """Return a partition, numbered largest first, in this library's convention.
+
+        igraph results also hold `quality()`, the method's own score, and the `weight` with which
+        to compute their ordinary modularity.
+        """
+
+    def missing_weight(self, given: float | None) -> float:
+        """Resolve a `missing_weight` argument: the graph's attribute of that name, else 1."""
+        value = self.attribute("missing_weight") if given is None else given
+        return 1.0 if value is None else checks.non_negative("missing_weight", value)
+
+    def _checked_weights(self, values: Any, first: Nodes, second: Nodes) -> Values:
+        return checks.finite_numbers(
+            values, lambda i: f"the weight of edge {(self.nodes[first[i]], self.nodes[second[i]])}"
+        )
+
+    def _allow_absent(self, weight: Any, edge_count: int) -> None:
+        """An unweighted graph is fine under the default name; any other name must be a slip."""
+        if weight not in (None, "weight") and edge_count:
+            present = ", ".join(sorted(map(repr, self.edge_attributes()))) or "no attributes"
+            raise ValueError(f"no edge has the attribute {weight!r}; the edges have {present}")

@@ -1,0 +1,88 @@
+"""SciPy sparse matrices: partitions are label arrays.
+
+As in scipy.sparse.csgraph, every stored entry is an edge, and a matrix that is not symmetric is a
+directed graph. Geometry and `missing_weight` are plain attributes of the matrix object.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .. import checks, tasks
+from .._kernels.rows import Form, matrix_form
+from ..arrays import ONES, Labels
+from ..graph import Edges, Graph
+from .source import Source
+
+
+class SparseSource(Source):
+    def __init__(self, G: Any) -> None:
+        if G.ndim != 2 or G.shape[0] != G.shape[1]:
+            raise ValueError(f"an adjacency matrix must be square, not of shape {G.shape}")
+        checks.within_limit("nodes", G.shape[0], "this matrix")
+        super().__init__(G)
+        self.nodes = range(G.shape[0])
+
+    def graph(self, weight: Any = "weight") -> Graph:
+        graph, form = self._stored(weight)
+        return graph if form == Form.SIMPLE else super().graph(weight)
+
+    def edges(self, weight: Any = "weight") -> Edges:
+        stored, form = self._stored(weight)
+        rows, columns = stored.rows(), stored.indices
+        if form == Form.ASYMMETRIC:
+            return Edges(len(self.nodes), rows, columns, stored.weights, directed=True)
+        upper = rows <= columns
+        weights = np.broadcast_to(stored.weights, len(upper))[upper]
+        return Edges(len(self.nodes), rows[upper], columns[upper], weights)
+
+    def _stored(self, weight: Any) -> tuple[Graph, Form]:
+        """Return the matrix's arrays with sorted rows, without a copy if they can be."""
+        matrix = self.G.tocsr()
+        stored, form = self._inspect(matrix, weight)
+        if form == Form.UNSORTED:
+            matrix = matrix.astype(np.float64)  # a copy, in which repeated entries cannot overflow
+            matrix.has_sorted_indices = matrix.has_canonical_format = False
+            matrix.sum_duplicates()
+            if self.G.dtype == bool:
+                matrix.data = np.minimum(matrix.data, 1)
+            return self._inspect(matrix, weight)
+        return stored, form
+
+    def _inspect(self, matrix: Any, weight: Any) -> tuple[Graph, Form]:
+        indptr = np.ascontiguousarray(matrix.indptr, np.int64)
+        columns = matrix.indices[: indptr[-1]]
+        if columns.dtype != np.int32:  # clipped, so that no stray index can wrap into range
+            columns = np.clip(columns, -1, len(self.nodes), out=np.empty(len(columns), np.int32))
+        indices = np.ascontiguousarray(columns)
+
+        def describe(entry: int) -> str:
+            row = np.searchsorted(indptr, entry, side="right") - 1
+            return f"the weight of edge ({row}, {indices[entry]})"
+
+        data = matrix.data[: len(indices)]
+        if weight is None or not len(data):
+            weights = ONES
+        else:
+            uniform = data[0] == data[-1] and (data == data[0]).all()
+            weights = checks.finite_numbers(data[:1] if uniform else data, describe)
+        form = tasks.run(
+            lambda team: matrix_form(len(self.nodes), indptr, indices, weights, team),
+            work=len(indices) / 50,
+            workers=1,
+        )
+        if form == Form.BROKEN:
+            raise ValueError("the sparse matrix is corrupt: an index lies outside its shape")
+        return Graph(indptr, indices, weights), form
+
+    def edge_attributes(self) -> set[str]:
+        return set()
+
+    def node_values(self, name: str) -> Any:
+        return self.attribute(name)
+
+    def attribute(self, name: str) -> Any:
+        return vars(self.G).get(name)
+
+    def answer(self, labels: Labels, quality: Any = None, weight: Any = "weight") -> Labels:
+        return labels
