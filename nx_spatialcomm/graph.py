@@ -79,6 +79,10 @@ class Graph(NamedTuple):
         sums[linked] = np.add.reduceat(values, self.indptr[:-1][linked])
         return sums
 
+    def strengths(self) -> Floats:
+        """Return each node's total positive weight, in which a self-loop counts twice."""
+        return self.row_sums(self.attraction) + (0 if self.loops is None else 2 * self.loops)
+
 
 def from_edges(edges: Edges) -> Graph:
     """Build the Graph that `edges` denote. Parallel edges add up."""

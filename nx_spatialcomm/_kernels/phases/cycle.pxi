@@ -1,0 +1,95 @@
+# The multilevel search: contract clusters level by level, then anneal each level on the way back.
+#
+# The first cycle has no partition to respect, and contracts the communities that node moves form,
+# as Louvain does. Later cycles contract clusters within communities, as Leiden does, so that coarse
+# levels move whole patches between communities. `effort` adds such cycles, which is what helps large
+# communities, and lengthens the first of them, which is what helps small ones.
+
+cdef struct Schedule:
+    bint fresh          # whether the nodes start alone
+    int64_t sweeps      # of annealing at each level
+    double hot          # the starting temperature, in units of a typical attraction
+
+cdef struct Record:
+    int32_t* label
+    double energy
+
+cdef enum:
+    MOST_LEVELS = 40
+    # A level is worth building if one node in this many would merge. `settle` finds the rest.
+    SCARCEST_MERGES = 200
+    SWEEPS_PER_EFFORT = 24
+
+cdef double HOT = 0.45, COLD = 0.1
+
+
+cdef int improve(
+    Search* search, Level* level, int64_t effort, bint fresh, Memory memory, Team team
+) except -1 nogil:
+    """Run cycles, and end on the best partition that any of them reached."""
+    cdef int height = memory.height
+    cdef Record best = Record(<int32_t*>memory.take(level.count, sizeof(int32_t)), INFINITY)
+    cdef Schedule schedule
+    cdef int64_t start, turn
+    cdef int32_t v
+    # A handful of nodes leaves a local search few ways out, and makes new starts nearly free.
+    cdef int64_t starts = 1 + <int64_t>((28.0 / max(level.count, 9)) ** 4)
+    cdef bint has_rivals = starts > 1 or effort > 1 or not fresh
+    if not fresh:
+        keep_best(search, level, &best, team)
+    for start in range(starts):
+        if fresh or start:
+            for v in range(level.count):
+                level.label[v] = v
+            search.energy = 0
+            cycle(search, level, Schedule(True, 2, HOT), 0, memory, team)
+        for turn in range(effort):
+            if turn == 0:
+                schedule = Schedule(False, 2 + SWEEPS_PER_EFFORT * (effort - 1), HOT)
+            else:
+                schedule = Schedule(False, 4, HOT * (0.9 - 0.5 * turn / effort))
+            schedule.hot *= 1 + 4.0 * start / starts
+            cycle(search, level, schedule, 0, memory, team)
+            if has_rivals:
+                descend(search, 3, team)
+                keep_best(search, level, &best, team)
+    return memory.release(height)
+
+
+cdef int keep_best(Search* search, Level* level, Record* best, Team team) except -1 nogil:
+    """Record the current partition if it is the lowest yet, or else return to the one that is."""
+    if search.energy <= best.energy:
+        memcpy(best.label, level.label, level.count * sizeof(int32_t))
+        best.energy = search.energy
+        return 0
+    memcpy(level.label, best.label, level.count * sizeof(int32_t))
+    search.energy = best.energy
+    return enter(search, level, team)
+
+
+cdef int cycle(
+    Search* search, Level* level, Schedule schedule, int depth, Memory memory, Team team
+) except -1 nogil:
+    cdef int height = memory.height
+    cdef int32_t* cluster = <int32_t*>memory.take(level.count, sizeof(int32_t))
+    cdef Level coarse
+    cdef int32_t count
+    enter(search, level, team)
+    shuffle(search, team)
+    if schedule.fresh:
+        count = form_communities(search, cluster, team)
+    else:
+        count = grow_clusters(search, cluster, team)
+    if (
+        depth < MOST_LEVELS
+        and (level.count - count) * <int64_t>SCARCEST_MERGES > min(level.count, level.entries)
+    ):
+        contract(search, cluster, count, &coarse, memory, team)
+        cycle(search, &coarse, schedule, depth + 1, memory, team)
+        project(level, &coarse, cluster)
+    if depth or not schedule.fresh:  # the next cycle will go over the finest level anyway
+        enter(search, level, team)
+        anneal(search, schedule.sweeps, schedule.hot, COLD, team)
+    if depth:
+        descend(search, 3, team)
+    return memory.release(height)

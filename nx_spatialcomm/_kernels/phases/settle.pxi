@@ -1,0 +1,192 @@
+# End at a true local minimum: no node can move, no two communities can merge, and attractive pairs
+# connect every community.
+#
+# Node moves alternate with a survey of each community that has changed since its last one. Every
+# move and merge lowers the energy and no split raises it, so this ends; and after the first round
+# it costs only as much as what is still changing.
+
+cdef struct Slot:       # of a hash table, from a neighbouring community to the link with it
+    int32_t key         # its label plus 1, or 0 if unused
+    int32_t previous    # the slot filled before this one, or -1
+    double link, magnitude
+
+cdef struct Piece:
+    int32_t size
+    double mass
+    int32_t partner     # the best community to merge with, or -1
+    bint overflowed     # the table was too small to tell
+
+cdef struct Settling:
+    Search* search
+    int32_t* surveyed   # the sweep in which each node was last reached
+    uint8_t* suspect    # for each label: whether it may have to split or merge
+    Slot* tables
+    uint32_t table_size
+    int32_t since
+    bint stale          # whether changed masses have left margins too high
+
+cdef enum:
+    BLOCK_TABLE = 2048
+
+
+cdef int settle(Search* search, Memory memory, Team team) except -1 nogil:
+    cdef int height = memory.height
+    cdef int32_t count = search.level.count
+    cdef int64_t table_size = 4
+    while table_size < 2 * <int64_t>count:
+        table_size *= 2
+    cdef Settling job
+    job.search, job.since, job.table_size = search, 0, <uint32_t>min(table_size, BLOCK_TABLE)
+    job.surveyed = <int32_t*>memory.take(count, sizeof(int32_t), True)
+    job.suspect = <uint8_t*>memory.take(count, 1, True)
+    job.tables = <Slot*>memory.take(
+        max(table_size, search.blocks * job.table_size), sizeof(Slot), True
+    )
+    cdef double most_decay = 0.3 * typical_attraction(search)
+    while True:
+        job.stale = not descend_fully(search, most_decay, team)
+        search.sweep += 1
+        team.share(survey_block, &job, search.blocks)
+        search.sweep += 1
+        # A pinned community cannot leave for its partner, so the partner must be asked again.
+        job.since = search.sweep if search.level.pinned == NULL else 0
+        if not repair(&job, <uint32_t>table_size, team) and not job.stale:
+            return memory.release(height)
+
+
+cdef void survey_block(void* context, int b) noexcept nogil:
+    cdef Settling* job = <Settling*>context
+    cdef Search* search = job.search
+    cdef Block* block = &search.block[b]
+    cdef Slot* table = job.tables + b * job.table_size
+    cdef int32_t v, c, waiting = 0
+    cdef Piece piece
+    for c in range(block.low, block.low + block.span):  # a lone node's merges are its moves
+        job.suspect[c] = (search.ledger[c].changed >= job.since) & (search.ledger[c].size > 1)
+        waiting += job.suspect[c]
+    for i in range(block.first, block.last):
+        v = search.order[i]
+        c = search.level.label[v]
+        if owns(block, c) and job.suspect[c] and job.surveyed[v] != search.sweep:
+            piece = survey(job, v, table, job.table_size)
+            if piece.size == search.ledger[c].size and piece.partner < 0 and not piece.overflowed:
+                job.suspect[c] = False
+                waiting -= 1
+    block.tally = waiting
+
+
+cdef Piece survey(Settling* job, int32_t root, Slot* table, uint32_t table_size) noexcept nogil:
+    """Walk the piece of its community that holds `root`, and list its nodes through `scratch`."""
+    cdef Search* search = job.search
+    cdef const Level* level = search.level
+    cdef const int32_t* label = level.label
+    cdef const int32_t* neighbour = level.neighbour
+    cdef const double* couplings = level.coupling
+    cdef int32_t* following = search.scratch
+    cdef int32_t* surveyed = job.surveyed
+    cdef int32_t u, c, own = label[root], v = root, tail = root, sweep = search.sweep, last = -1
+    cdef int32_t walked = 0, size = 1
+    cdef uint32_t place, room = table_size // 2
+    cdef int64_t e, step = level.step, terms = 8
+    cdef double coupling, pressure, gain, best = 0
+    cdef bint joins, pinned = False, stale = job.stale and search.ledger[own].changed > 0
+    cdef Piece piece = Piece(0, 0, -1, False)
+    surveyed[root] = sweep
+    while walked < size and not search.stop[0]:
+        piece.mass += level.mass[v]
+        pinned |= is_pinned(level, v)
+        pressure = search.background * level.mass[v]
+        terms += level.stop[v] - level.start[v]
+        for e in range(level.start[v], level.stop[v]):
+            u, coupling = neighbour[e], couplings[e * step]
+            c = label[u]
+            # Whether u joins is a coin toss, so it is computed with, not branched on.
+            joins = (c == own) & (surveyed[u] != sweep) & (coupling > pressure * level.mass[u])
+            following[tail] = u
+            tail += (u - tail) * joins
+            surveyed[tail] = sweep
+            size += joins
+            place = <uint32_t>((c * 0x9E3779B97F4A7C15ULL) >> 32) & (table_size - 1)
+            if table[place].key != c + 1:
+                while table[place].key != c + 1 and table[place].key:
+                    place = (place + 1) & (table_size - 1)
+                if not table[place].key:
+                    if not room:
+                        piece.overflowed = True
+                        continue
+                    table[place], last, room = Slot(c + 1, last, 0, 0), place, room - 1
+            table[place].link += coupling
+            table[place].magnitude += fabs(coupling)
+        if stale:
+            unsettle(search, v)
+        v, walked = following[v], walked + 1
+    piece.size, following[tail] = size, -1
+
+    while last >= 0:
+        c = table[last].key - 1
+        gain = table[last].link - search.background * piece.mass * search.community[c].mass
+        if gain > max(best, terms * DBL_EPSILON * table[last].magnitude) and c != own and not pinned:
+            best, piece.partner = gain, c
+        table[last].key, last = 0, table[last].previous
+    return piece
+
+
+cdef inline void unsettle(Search* search, int32_t v) noexcept nogil:
+    """Have `v` and its neighbours looked at again. Threads may race, but all write one value."""
+    cdef const int32_t* neighbour = search.level.neighbour
+    cdef double* margin = search.margin
+    cdef int64_t e
+    margin[v] = -INFINITY
+    for e in range(search.level.start[v], search.level.stop[v]):
+        margin[neighbour[e]] = -INFINITY
+
+
+cdef int64_t repair(Settling* job, uint32_t table_size, Team team) except -1 nogil:
+    """Split or merge the suspects, and return how many changes that made."""
+    cdef Search* search = job.search
+    cdef const Level* level = search.level
+    cdef Block whole = whole_block(search)
+    cdef int32_t v, c
+    cdef Piece piece
+    if not blocks_total(search):
+        return 0
+    for v in range(level.count):
+        c = level.label[v]
+        if job.suspect[c] and job.surveyed[v] != search.sweep:
+            piece = survey(job, v, job.tables, table_size)
+            team.check()
+            if piece.size < search.ledger[c].size:
+                piece.partner = unused_label(search, &whole, v)
+            if piece.partner >= 0:
+                transfer(search, &whole, v, &piece)
+                job.suspect[piece.partner] = False  # until the next round has surveyed it whole
+    if whole.tally:
+        team.share(unsettle_block, search, search.blocks)
+    return whole.tally
+
+
+cdef void transfer(Search* search, Block* whole, int32_t root, const Piece* piece) noexcept nogil:
+    """Move a piece that has just been surveyed to its partner."""
+    cdef Level* level = search.level
+    cdef int32_t c, own = level.label[root], target = piece.partner, v = root
+    cdef int64_t e
+    while v >= 0:
+        for e in range(level.start[v], level.stop[v]):
+            c = level.label[level.neighbour[e]]
+            search.energy += level.coupling[e * level.step] * ((c == own) - (c == target))
+        level.label[v] = target
+        v = search.scratch[v]
+    resize(search, whole, own, -piece.size, piece.mass)
+    search.energy += (
+        search.background * piece.mass * (search.community[target].mass - search.community[own].mass)
+    )
+    resize(search, whole, target, piece.size, piece.mass)
+    whole.tally += 1
+
+
+cdef void unsettle_block(void* context, int b) noexcept nogil:
+    cdef Search* search = <Search*>context
+    cdef int32_t v
+    for v in range(search.block[b].low, search.block[b].low + search.block[b].span):
+        if search.ledger[search.level.label[v]].changed == search.sweep and not search.stop[0]:
+            unsettle(search, v)
