@@ -6,3 +6,12 @@ from .particles import Particles as Particles
 from .quality import geometric_modularity as geometric_modularity
 from .quality import potts_energy as potts_energy
 from .scan import resolution_scan as resolution_scan
+from .granular import force_chains as force_chains
+from .granular import geometric_communities as geometric_communities
+from .measures import community_table as community_table
+from .membership import node_confidence as node_confidence
+from .membership import overlapping_communities as overlapping_communities
+from .scan import Level as Level
+from .scan import PhaseDiagram as PhaseDiagram
+from .scan import Scan as Scan
+from .scan import phase_diagram as phase_diagram

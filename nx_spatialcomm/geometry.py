@@ -1,6 +1,6 @@
 """Where things are: the simulation box, and the positions and sizes of a graph's nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -171,6 +171,10 @@ class Geometry:
     radii: Floats | None = None
     cutoff: float | None = None
     box: Box | None = None
+
+    def reordered(self, order: Any) -> "Geometry":
+        radii = None if self.radii is None else self.radii[order]
+        return replace(self, positions=self.positions[order], radii=radii)
 
     def displacements(self, first: Any, second: Any) -> Floats:
         """Return the shortest vector from each node of `first` to that of `second`."""

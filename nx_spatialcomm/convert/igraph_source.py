@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._kernels.objects import pair_columns
-from ..arrays import ONES, Labels
+from ..arrays import ONES, Floats, Labels
 from ..graph import Edges
 from .source import Source
 
@@ -65,3 +65,6 @@ class IgraphSource(Source):
             params={"quality": quality and quality()},
             modularity_params={"weights": weights},
         )
+
+    def per_node(self, values: Floats) -> Any:
+        return values.tolist()

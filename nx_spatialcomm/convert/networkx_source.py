@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from .._kernels.objects import adjacency_edges, node_sets
-from ..arrays import ONES, Labels
+from ..arrays import ONES, Floats, Labels
 from ..graph import Edges
 from .source import Source
 
@@ -42,3 +42,6 @@ class NetworkXSource(Source):
         self, labels: Labels, quality: Any = None, weight: Any = "weight"
     ) -> list[set[Hashable]]:
         return node_sets(self.nodes, labels)
+
+    def per_node(self, values: Floats) -> dict[Hashable, float]:
+        return dict(zip(self.nodes, values.tolist(), strict=True))

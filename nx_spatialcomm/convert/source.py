@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from .. import checks
-from ..arrays import Labels, Nodes, Values
+from ..arrays import Floats, Labels, Nodes, Values
 from ..graph import Edges, Graph, from_edges
 
 
@@ -51,6 +51,10 @@ class Source(ABC):
         igraph results also hold `quality()`, the method's own score, and the `weight` with which
         to compute their ordinary modularity.
         """
+
+    @abstractmethod
+    def per_node(self, values: Floats) -> Any:
+        """Return one number for each node in this library's convention."""
 
     def missing_weight(self, given: float | None) -> float:
         """Resolve a `missing_weight` argument: the graph's attribute of that name, else 1."""

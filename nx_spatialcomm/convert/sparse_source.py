@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import checks, tasks
 from .._kernels.rows import Form, matrix_form
-from ..arrays import ONES, Labels
+from ..arrays import ONES, Floats, Labels
 from ..graph import Edges, Graph
 from .source import Source
 
@@ -86,3 +86,6 @@ class SparseSource(Source):
 
     def answer(self, labels: Labels, quality: Any = None, weight: Any = "weight") -> Labels:
         return labels
+
+    def per_node(self, values: Floats) -> Floats:
+        return values

@@ -1,0 +1,90 @@
+"""How alike two partitions are, in bits."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._kernels.labels import common_refinement, entropy
+from .arrays import Labels
+from .convert import read_partition_pair
+
+
+class Comparison(NamedTuple):
+    """The information that two partitions share. Everything but `nmi` is in bits."""
+
+    #: 2I / (H_A + H_B): 1 for equal partitions, 0 for independent ones.
+    nmi: float
+    #: The variation of information, H_A + H_B − 2I: a distance between partitions.
+    vi: float
+    #: I, the mutual information.
+    mutual_information: float
+    #: (H_A, H_B), the entropies of the communities' sizes.
+    entropies: tuple[float, float]
+
+
+def compare_partitions(a: Any, b: Any) -> Comparison:
+    """Compare two partitions of the same nodes.
+
+    Parameters
+    ----------
+    a, b : partition
+        Sets of nodes, a ``VertexClustering``, a label for each node, or a node-to-label dict.
+
+    Returns
+    -------
+    Comparison
+        With ``nmi``, ``vi``, ``mutual_information`` and ``entropies``.
+
+    Examples
+    --------
+    >>> compare_partitions([{0, 1}, {2, 3}], [0, 0, 1, 2])
+    Comparison(nmi=0.8, vi=0.5, mutual_information=1.0, entropies=(1.0, 1.5))
+    """
+    return compare(*read_partition_pair(a, b))
+
+
+def compare(a: Labels, b: Labels, entropies: tuple[float, float] | None = None) -> Comparison:
+    entropies = entropies or (entropy(a), entropy(b))
+    pieces = common_refinement(a, b)
+    total = sum(entropies)
+    shared = min(max(total - entropy(pieces), 0.0), *entropies)
+    if math.isclose(2 * shared, total, rel_tol=1e-12):  # equal, but summed in another order
+        shared = total / 2
+    return Comparison(2 * shared / total if total else 1.0, total - 2 * shared, shared, entropies)
+
+
+def agreement(comparison: Comparison, node_count: int) -> float:
+    """Return 1 for equal partitions, falling to 0 where they are as unlike as chance makes them.
+
+    NMI cannot say this: any two partitions into many small communities have an NMI near 1. Two
+    unrelated tilings are about two bits of VI apart whatever their scale, or less when both are
+    close to one community or to all singletons, where there is less to disagree about.
+    """
+    mean = sum(comparison.entropies) / 2
+    if comparison.vi == 0:
+        return 1.0
+    return max(1 - comparison.vi / (2 * min(mean, math.log2(node_count) - mean, 1.0)), 0.0)
+
+
+def replica_statistics(replicas: Sequence[Labels]) -> dict[str, float]:
+    """Return the mean and the spread of each measure, over all pairs of replicas."""
+    entropies = [entropy(labels) for labels in replicas]
+    pairs = [
+        compare(replicas[i], replicas[j], (entropies[i], entropies[j]))
+        for i, j in combinations(range(len(replicas)), 2)
+    ]
+    samples = {
+        "nmi": [pair.nmi for pair in pairs],
+        "vi": [pair.vi for pair in pairs],
+        "mutual_information": [pair.mutual_information for pair in pairs],
+        "entropy": entropies,
+        "agreement": [agreement(pair, len(replicas[0])) for pair in pairs],
+    }
+    statistics = {}
+    for name, values in samples.items():
+        numbers = np.array(values or [math.nan])
+        statistics |= {name: float(numbers.mean()), f"{name}_std": float(numbers.std())}
+    return statistics

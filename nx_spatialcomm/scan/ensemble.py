@@ -1,0 +1,142 @@
+"""The replicas of a scan: one graph solved many times, or many graphs solved once each."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import checks, convert, tasks
+from .._kernels.team import Team
+from ..arrays import Floats, Labels
+from ..graph import Graph, from_edges
+from ..hamiltonian import Hamiltonian, Terms, absolute_potts, mean_of
+from ..information import replica_statistics
+from ..partition import largest_first
+from ..solver import Problem, Solution, lowest
+
+_MOST_REPLICAS = 1000  # they are compared in pairs
+
+
+class Frame(NamedTuple):
+    """One of the user's graphs, with its links in the node order of the first."""
+
+    source: convert.Source
+    graph: Graph
+    #: Where each of its own nodes stands in the first graph, or None if in the same place.
+    places: Labels | None = None
+
+
+class Point(NamedTuple):
+    """What is kept of one resolution: the lowest partition, and how the replicas agreed."""
+
+    resolution: float
+    labels: Labels
+    terms: Terms
+    statistics: dict[str, float]
+
+
+class Ensemble(NamedTuple):
+    """Everything that a worker needs, as arrays."""
+
+    models: list[Hamiltonian]
+    #: The mean of `models`, by which partitions are compared.
+    mean: Hamiltonian
+    replicas: int
+    trials: int
+    effort: int
+    coupled: bool
+    seed: int
+
+    @property
+    def work(self) -> int:
+        return self.models[0].size * self.replicas * self.trials * self.effort
+
+    def problem(self, replica: int, resolution: float, temperature: float = 0) -> Problem:
+        return Problem(self.models[replica % len(self.models)], resolution, self.effort, temperature)
+
+
+def read_frames(G: Any, weight: Any) -> list[Frame]:
+    """Read one graph, or each of a sequence of graphs on the same nodes."""
+    single = convert.is_graph(G) or isinstance(G, str | np.ndarray) or not isinstance(G, Iterable)
+    frames: list[Frame] = []
+    for source in map(convert.wrap, [G] if single else G):
+        first = frames[0].source if frames else source
+        if source is first or list(source.nodes) == list(first.nodes):
+            frames.append(Frame(source, source.graph(weight)))
+            continue
+        for node in set(source.nodes) ^ set(first.nodes):
+            raise ValueError(f"graphs 0 and {len(frames)} differ: only one has the node {node!r}")
+        places = np.array([first.index[node] for node in source.nodes], np.int32)
+        edges = source.edges(weight)
+        edges = edges._replace(first=places[edges.first], second=places[edges.second])
+        frames.append(Frame(source, from_edges(edges), places))
+    if not frames:
+        raise ValueError("the sequence of graphs is empty")
+    return frames
+
+
+def make_ensemble(
+    frames: list[Frame],
+    missing_weight: float | None,
+    replicas: int,
+    trials: int,
+    effort: int,
+    coupled: bool,
+    seed: tasks.Seed | None,
+) -> Ensemble:
+    replicas = len(frames) if len(frames) > 1 else checks.integer("replicas", replicas)
+    if replicas > _MOST_REPLICAS:
+        raise ValueError(f"{replicas:,} replicas are too many; the limit is {_MOST_REPLICAS:,}")
+    checks.within_limit("stored labels", replicas * frames[0].graph.node_count, "these replicas")
+    models = [absolute_potts(f.graph, f.source.missing_weight(missing_weight)) for f in frames]
+    trials, effort = checks.integer("trials", trials), checks.integer("effort", effort)
+    return Ensemble(models, mean_of(models), replicas, trials, effort, coupled, tasks.root_seed(seed))
+
+
+def axis_values(name: str, values: Any) -> Floats:
+    """Return the user's resolutions or temperatures, checked, ascending and distinct."""
+    listed = values if isinstance(values, Iterable) else [values]
+    listed = listed if isinstance(listed, np.ndarray | range) else list(listed)
+    checks.within_limit("solves", len(listed), f"so many {name}s")
+    numbers = np.unique(checks.finite_numbers(listed, lambda i: f"{name} {i}"))
+    if not len(numbers):
+        raise ValueError(f"give at least one {name}")
+    checks.non_negative(name, float(numbers[0]))
+    return numbers
+
+
+def measure(ensemble: Ensemble, item: tuple[int, float], team: Team) -> Point:
+    """Solve every replica at one resolution. Only the lowest partition outlives the call."""
+    index, resolution = item
+    solutions = [
+        ensemble.problem(replica, resolution).best_of(
+            ensemble.trials, tasks.child_seed(ensemble.seed, index, replica), team
+        )
+        for replica in range(ensemble.replicas)
+    ]
+    # Agreement is measured before replicas share anything, or it would be inflated.
+    statistics = replica_statistics([solution.labels for solution in solutions])
+    seed = tasks.child_seed(ensemble.seed, index)
+    overall = Problem(ensemble.mean, resolution, ensemble.effort)
+    if len(ensemble.models) > 1:  # judge each frame's partition on the mean of all frames
+        solutions = [overall._replace(effort=0).solve(seed, team, s.labels) for s in solutions]
+    best = overall.couple(solutions, seed, team) if ensemble.coupled else lowest(solutions)
+    return _point(ensemble, resolution, best, statistics, team)
+
+
+def settle(ensemble: Ensemble, point: Point, team: Team) -> Point:
+    """Make a partition that was found at another resolution a local minimum at this one."""
+    problem = Problem(ensemble.mean, point.resolution, effort=0)
+    solution = problem.solve(ensemble.seed, team, point.labels)
+    return _point(ensemble, point.resolution, solution, point.statistics, team)
+
+
+def _point(
+    ensemble: Ensemble,
+    resolution: float,
+    solution: Solution,
+    statistics: dict[str, float],
+    team: Team,
+) -> Point:
+    labels = largest_first(solution.labels)
+    return Point(resolution, labels, ensemble.mean.terms(labels, team), statistics)

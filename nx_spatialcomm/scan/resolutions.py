@@ -1,0 +1,67 @@
+"""Choose the resolutions of a scan: a range from one community to cliques, then finer steps."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from .. import solver
+from ..arrays import Floats, Labels
+from ..hamiltonian import Hamiltonian
+from ..partition import community_count
+from .ensemble import Point
+from .levels import AGREED, SAME_LEVEL, similarity
+
+_STEP = 4.0
+_MOST_STEPS = 24
+_PER_DECADE = 5
+_FEWEST, _MOST = 24, 48
+_MOST_INSERTED = 10
+REFINEMENTS = 2
+#: The most resolutions that an automatic scan can have.
+MOST_RESOLUTIONS = _MOST + REFINEMENTS * _MOST_INSERTED
+
+
+def automatic_range(model: Hamiltonian, seed: int, workers: int | None) -> Floats:
+    """Step down until nothing more can merge, and up until nothing within communities repels."""
+    whole = model.terms(np.zeros(model.node_count, np.int32))
+    if whole.attraction <= 0 or whole.repulsion <= 1e-12 * model.background:
+        return np.ones(1)  # every resolution has the same answer
+    # One community breaks even here, so the range scales with the weights.
+    balance = whole.attraction / whole.repulsion
+
+    def solve(resolution: float) -> Labels:
+        return solver.search(solver.Problem(model, resolution), seed, workers=workers)
+
+    def only_cliques(resolution: float) -> bool:
+        terms = model.terms(solve(resolution))
+        return resolution * terms.repulsion <= 1e-9 * terms.attraction
+
+    components = community_count(solve(0.0))
+    down = _steps_until(lambda k: community_count(solve(balance / _STEP**k)) <= components)
+    up = _steps_until(lambda k: only_cliques(balance * _STEP**k))
+    count = min(max(round(_PER_DECADE * (down + up) * math.log10(_STEP)), _FEWEST), _MOST)
+    return balance * _STEP ** np.linspace(-down, up, count)
+
+
+def _steps_until(reached: Callable[[int], bool]) -> int:
+    return next((steps for steps in range(1, _MOST_STEPS) if reached(steps)), _MOST_STEPS)
+
+
+def finer_steps(points: list[Point], peak: int | None) -> list[float]:
+    """Return midpoints on either side of the `peak`, and where an agreed partition changes."""
+    wanted = []
+    for i, (left, right) in enumerate(pairwise(points)):
+        agreement = np.fmax(left.statistics["agreement"], right.statistics["agreement"])
+        if peak in (i, i + 1):
+            wanted.append((math.inf, i))
+        elif agreement >= AGREED:
+            change = 1 - similarity(left.labels, right.labels)
+            if change > (1 - SAME_LEVEL) / 2:
+                wanted.append((change * math.log(right.resolution / left.resolution), i))
+    chosen = sorted(i for _, i in sorted(wanted, reverse=True)[:_MOST_INSERTED])
+    return [
+        points[i].resolution * math.sqrt(points[i + 1].resolution / points[i].resolution)
+        for i in chosen
+    ]
