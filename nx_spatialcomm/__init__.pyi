@@ -15,3 +15,7 @@ from .scan import Level as Level
 from .scan import PhaseDiagram as PhaseDiagram
 from .scan import Scan as Scan
 from .scan import phase_diagram as phase_diagram
+from .readers import read_contacts as read_contacts
+from .readers import read_graph as read_graph
+from .readers import read_particles as read_particles
+from .readers import read_trajectory as read_trajectory

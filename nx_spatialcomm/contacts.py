@@ -9,7 +9,7 @@ from . import checks
 from .convert import particle_graph
 from .geometry import Box, as_box, as_positions, as_radii
 from .neighbours import neighbour_pairs
-from .particles import Particles
+from .particles import Particles, from_ase
 
 
 def contact_graph(
@@ -25,7 +25,7 @@ def contact_graph(
 
     Parameters
     ----------
-    particles : Particles or array_like of shape (n, 2) or (n, 3)
+    particles : Particles, ase.Atoms or array_like of shape (n, 2) or (n, 3)
         What :func:`read_particles` returns, or plain positions.
     radii : float or array_like, optional
         Overrides the particles' own radii. Two particles touch at a distance of at most
@@ -65,7 +65,9 @@ def contact_graph(
 
 
 def checked_particles(particles: Any, radii: Any = None, box: Any = None) -> Particles:
-    """Return Particles or bare positions as checked Particles, with `radii` and `box` put in."""
+    """Return Particles, ASE Atoms or positions as checked Particles, with `radii` and `box` put in."""
+    if hasattr(particles, "get_chemical_symbols"):
+        particles = from_ase(particles)
     given = particles if isinstance(particles, Particles) else Particles(particles)
     if not hasattr(given.positions, "__len__") or isinstance(given.positions, str | dict):
         raise TypeError(f"expected Particles or an array of positions, not {particles!r:.60}")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats
@@ -40,3 +41,14 @@ class Particles:
         known = [name for name in ("radii", "ids", "types", "box") if getattr(self, name) is not None]
         details = f", with {', '.join(known)}" if known else ""
         return f"<{len(self)} particles in {self.positions.shape[1]}D{details}>"
+
+
+def from_ase(atoms: Any) -> Particles:
+    """Return the Particles of an ``ase.Atoms``."""
+    arrays = dict(atoms.arrays)
+    box = None
+    if atoms.pbc.any():
+        box = Box(atoms.cell.complete()[:], atoms.pbc, atoms.get_celldisp().ravel())
+    types = np.array(atoms.get_chemical_symbols(), dtype=str)
+    radii = arrays.get("radius", arrays.get("radii"))
+    return Particles(atoms.get_positions(), radii, arrays.get("id"), types, box, arrays)

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from .building import build_graph, particle_graph
+from .building import build_graph, particle_graph, place_nodes
 from .igraph_source import IgraphSource
 from .networkx_source import NetworkXSource
 from .partitions import read_fixed, read_labels, read_partition_pair
@@ -17,6 +17,7 @@ __all__ = [
     "find_geometry",
     "is_graph",
     "particle_graph",
+    "place_nodes",
     "read_fixed",
     "read_geometry",
     "read_labels",

@@ -28,19 +28,41 @@ def particle_graph(
     create_using: Any = None,
 ) -> Any:
     """Like `build_graph`, with the ids, positions, radii, types and box of `particles`."""
-    known = {"pos": particles.positions, "radius": particles.radii, "type": particles.types}
-    box = {} if particles.box is None else {"box": str(particles.box)}
+    node_columns, graph_attributes = _described(particles)
     return build_graph(
         len(particles),
         first,
         second,
         names=particles.ids,
-        node_data={name: values for name, values in known.items() if values is not None}
-        | dict(node_data or {}),
+        node_data=node_columns | dict(node_data or {}),
         edge_data=edge_data,
-        graph_data=box | dict(graph_data or {}),
+        graph_data=graph_attributes | dict(graph_data or {}),
         create_using=create_using,
     )
+
+
+def place_nodes(G: Any, particles: Particles) -> None:
+    """Give the nodes of a NetworkX graph the attributes of `particles`, by id or else by order."""
+    nodes = list(G)
+    if particles.ids is not None:
+        # One file may have as text what the other has as a number.
+        by_text = {str(node): node for node in nodes}
+        nodes = [by_text.pop(str(name), name) for name in particles.ids.tolist()]
+        for node in by_text.values():
+            raise ValueError(f"no particle has the id {node!r}")
+    elif len(nodes) != len(particles):
+        raise ValueError(f"there are {len(particles)} particles, without ids, for {len(G)} nodes")
+    elif all(isinstance(node, int) or str(node).isdecimal() for node in nodes):
+        nodes.sort(key=int)  # an edge list names its nodes in the order in which it meets them
+    node_columns, graph_attributes = _described(particles)
+    G.add_nodes_from(zip(nodes, _records(_as_lists(node_columns), len(nodes)), strict=True))
+    G.graph.update(graph_attributes)
+
+
+def _described(particles: Particles) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+    known = {"pos": particles.positions, "radius": particles.radii, "type": particles.types}
+    box = {} if particles.box is None else {"box": str(particles.box)}
+    return {name: values for name, values in known.items() if values is not None}, box
 
 
 def build_graph(
