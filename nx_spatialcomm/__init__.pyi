@@ -1,3 +1,4 @@
+from . import generators as generators
 from .communities import potts_communities as potts_communities
 from .contacts import contact_graph as contact_graph
 from .geometry import Box as Box

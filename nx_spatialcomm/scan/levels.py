@@ -73,10 +73,22 @@ def plateaus(points: list[Point], total_attraction: float) -> list[Plateau]:
         tied = [option for option in options if option.stability >= top * (1 - 1e-9)]
         tied = [option for option in tied if option[1:3] == tied[0][1:3]]
         best = tied[len(tied) // 2]
+        best = best._replace(centre=_fewest_strays(points, best))
         free -= set(range(best.first, best.last + 1))
         if not any(alike(best.centre, other.centre) > 0 for other in found if other.strong):
             found.append(best)
     return found
+
+
+def _fewest_strays(points: list[Point], plateau: Plateau) -> int:
+    """Return the point that has the centre's communities with the fewest nodes shed from them.
+
+    Towards its fine end, a level loses its most weakly bound nodes one by one.
+    """
+    sizes = {i: np.bincount(points[i].labels) for i in range(plateau.first, plateau.last + 1)}
+    groups = {i: np.count_nonzero(size > 2) for i, size in sizes.items()}
+    variants = [i for i in sizes if groups[i] == groups[plateau.centre]]
+    return min(variants, key=lambda i: (len(sizes[i]), abs(i - plateau.centre)))
 
 
 def _log_widths(resolutions: Floats) -> Floats:

@@ -11,7 +11,7 @@ from ..arrays import Floats, Labels
 from ..hamiltonian import Hamiltonian
 from ..partition import community_count
 from .ensemble import Point
-from .levels import AGREED, SAME_LEVEL, similarity
+from .levels import AGREED, similarity
 
 _STEP = 4.0
 _MOST_STEPS = 24
@@ -58,8 +58,8 @@ def finer_steps(points: list[Point], peak: int | None) -> list[float]:
             wanted.append((math.inf, i))
         elif agreement >= AGREED:
             change = 1 - similarity(left.labels, right.labels)
-            if change > (1 - SAME_LEVEL) / 2:
-                wanted.append((change * math.log(right.resolution / left.resolution), i))
+            if change > 0:
+                wanted.append((min(change, 0.05) * math.log(right.resolution / left.resolution), i))
     chosen = sorted(i for _, i in sorted(wanted, reverse=True)[:_MOST_INSERTED])
     return [
         points[i].resolution * math.sqrt(points[i + 1].resolution / points[i].resolution)

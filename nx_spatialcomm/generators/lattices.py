@@ -1,0 +1,186 @@
+"""Lattices of touching particles."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from .. import checks, convert, tasks
+from ..arrays import Floats
+from ..geometry import Box
+from ..neighbours import neighbour_pairs
+from ..particles import Particles
+from .sampling import check_size, generator, probability
+
+_ROW_HEIGHT = math.sqrt(3) / 2
+
+
+def hexagonal_lattice(
+    rows: int,
+    columns: int,
+    *,
+    periodic: bool = False,
+    vacancies: float = 0.0,
+    radius: float = 0.5,
+    seed: tasks.Seed | None = None,
+    create_using: Any = None,
+) -> Any:
+    """Return the contact graph of close-packed discs, each of which touches six.
+
+    Parameters
+    ----------
+    rows, columns : int
+        A periodic lattice needs an even number of rows.
+    periodic : bool
+    vacancies : float
+        The share of sites to leave empty, chosen at random.
+    radius : float
+    seed : int, NumPy generator or random.Random, optional
+    create_using : type, optional
+        As in :func:`~nx_spatialcomm.contact_graph`.
+
+    Examples
+    --------
+    >>> G = hexagonal_lattice(4, 5, periodic=True)
+    >>> G.number_of_nodes(), G.number_of_edges()
+    (20, 60)
+    """
+    _check_shape(periodic, rows=rows, columns=columns)
+    if periodic and rows % 2:
+        raise ValueError(f"a periodic hexagonal lattice needs an even number of rows, not {rows}")
+    cell = [columns, rows * _ROW_HEIGHT] if periodic else None
+    return _lattice(hexagonal_sites(rows, columns), cell, vacancies, radius, seed, create_using)
+
+
+def square_lattice(
+    rows: int,
+    columns: int,
+    *,
+    periodic: bool = False,
+    vacancies: float = 0.0,
+    radius: float = 0.5,
+    seed: tasks.Seed | None = None,
+    create_using: Any = None,
+) -> Any:
+    """Return the contact graph of discs on a square grid. See :func:`hexagonal_lattice`."""
+    _check_shape(periodic, rows=rows, columns=columns)
+    sites = np.indices((rows, columns), float).reshape(2, -1).T[:, ::-1]
+    cell = [columns, rows] if periodic else None
+    return _lattice(sites, cell, vacancies, radius, seed, create_using)
+
+
+def fcc_lattice(
+    cells: int,
+    *,
+    periodic: bool = False,
+    vacancies: float = 0.0,
+    radius: float = 0.5,
+    seed: tasks.Seed | None = None,
+    create_using: Any = None,
+) -> Any:
+    """Return the contact graph of a face-centred cubic crystal of spheres.
+
+    It is a cube of `cells` unit cells a side, with four spheres in each. The other parameters are
+    those of :func:`hexagonal_lattice`.
+    """
+    check_size(4 * checks.integer("cells", cells, minimum=2 if periodic else 1) ** 3, 3)
+    cell = [cells * math.sqrt(2)] * 3 if periodic else None
+    return _lattice(fcc_sites(cells), cell, vacancies, radius, seed, create_using)
+
+
+def stencil_lattice(
+    cells: int = 12,
+    period: int | Sequence[int] = 6,
+    *,
+    radius: float = 0.5,
+    create_using: Any = None,
+) -> Any:
+    """Return Kishore et al.'s hexagonal lattice with a square pattern of perforated seams.
+
+    Along every `period`-th row and column, every other site is removed.
+
+    Parameters
+    ----------
+    cells : int
+        The number of cells along each side.
+    period : int or sequence of int
+        The side of a cell, in sites. Nested periods, such as ``(6, 12, 24)``, make a hierarchy:
+        each coarser seam is one line wider than the one before.
+    radius, create_using
+        As in :func:`hexagonal_lattice`.
+
+    Returns
+    -------
+    graph
+        Nodes carry their ``row`` and ``column``, their ``cell``, and with nested periods the
+        coarser ``cell1``, ``cell2`` and so on. Those with ``seam`` = 1 stand between two vacancies
+        of a seam, and may be bound as firmly to the next cell as to their own.
+
+    Examples
+    --------
+    >>> G = stencil_lattice(cells=3)
+    >>> len({cell for _, cell in G.nodes(data="cell")})
+    9
+    """
+    periods = [checks.integer("period", p, minimum=3) for p in np.ravel(period).tolist()]
+    if not periods or any(coarse % fine or coarse == fine for fine, coarse in pairwise(periods)):
+        raise ValueError(f"each period must be a larger multiple of the one before, not {period}")
+    side = checks.integer("cells", cells) * periods[0]
+    check_size(side**2)
+    row, column = np.indices((side, side)).reshape(2, -1)
+    removed, seam = np.zeros((2, side**2), bool)
+    for level, length in enumerate(periods):
+        for across, along in ((row, column), (column, row)):
+            on_seam = (across + (level + 1) // 2) % length <= level
+            removed |= on_seam & (along % 2 == 0)
+            seam |= on_seam
+    data = {"row": row, "column": column, "seam": seam.astype(int)} | {
+        f"cell{level or ''}": row // length * -(-side // length) + column // length
+        for level, length in enumerate(periods)
+    }
+    kept = {name: values[~removed] for name, values in data.items()}
+    return touching_graph(hexagonal_sites(side, side)[~removed], radius, create_using, **kept)
+
+
+def hexagonal_sites(rows: int, columns: int) -> Floats:
+    """Return sites that are 1 apart, as all the lattices here are before scaling."""
+    row, column = np.indices((rows, columns)).reshape(2, -1)
+    return np.column_stack([column + row % 2 / 2, row * _ROW_HEIGHT])
+
+
+def fcc_sites(cells: int) -> Floats:
+    grid = np.indices([2 * cells] * 3).reshape(3, -1).T
+    sites: Floats = grid[grid.sum(axis=1) % 2 == 0] / math.sqrt(2)
+    return sites
+
+
+def touching_graph(
+    sites: Floats, radius: float, create_using: Any, lengths: Any = None, **node_data: Any
+) -> Any:
+    """Return the graph of particles of `radius` at `sites`, which are in diameters."""
+    diameter = 2 * checks.positive("radius", radius)
+    box = None if lengths is None else Box(diameter * np.array(lengths))
+    particles = Particles(diameter * sites, np.full(len(sites), diameter / 2), box=box)
+    first, second, _ = neighbour_pairs(particles.positions, diameter / 2 * (1 + 1e-9), box)
+    return convert.particle_graph(
+        particles, first, second, node_data=node_data, create_using=create_using
+    )
+
+
+def _check_shape(periodic: bool, **sides: int) -> None:
+    check_size(math.prod(checks.integer(k, v, 3 if periodic else 1) for k, v in sides.items()))
+
+
+def _lattice(
+    sites: Floats,
+    lengths: Any,
+    vacancies: float,
+    radius: float,
+    seed: tasks.Seed | None,
+    create_using: Any,
+) -> Any:
+    empty = round(probability("vacancies", vacancies) * len(sites))
+    sites = np.delete(sites, generator(seed).choice(len(sites), empty, replace=False), axis=0)
+    return touching_graph(sites, radius, create_using, lengths)
