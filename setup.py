@@ -1,20 +1,39 @@
-"""Compile the kernels. Everything else is declared in pyproject.toml."""
+"""Compile the kernels. Everything else is declared in pyproject.toml.
+
+With NX_SPATIALCOMM_CHECKED=1 they get bounds checks, AddressSanitizer and UBSan.
+"""
 
 import os
+import sys
 
 from Cython.Build import cythonize
-from setuptools import setup
+from setuptools import Extension, setup
 
+CHECKED = os.environ.get("NX_SPATIALCOMM_CHECKED") == "1"
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
+# A square root need not set errno, and fused multiply-adds would make results differ by machine.
+FLAGS = [] if sys.platform == "win32" else ["-fno-math-errno", "-ffp-contract=off"]
+
+kernels = Extension(
+    "*",
+    ["nx_spatialcomm/_kernels/*.pyx"],
+    extra_compile_args=FLAGS + SANITIZERS + (["-O1", "-fno-wrapv"] if CHECKED else ["-g0"] * bool(FLAGS)),
+    extra_link_args=SANITIZERS,
+)
 setup(
     ext_modules=cythonize(
-        "nx_spatialcomm/_kernels/*.pyx",
+        kernels,
+        build_dir="build/checked" if CHECKED else "build/c",
         compiler_directives={
             "language_level": 3,
-            "boundscheck": False,
-            "initializedcheck": False,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
             "wraparound": False,
             "cdivision": True,
         },
     ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={
+        "build": {"build_base": "build/checked" if CHECKED else "build"},
+        "build_ext": {"parallel": os.cpu_count()},
+    },
 )

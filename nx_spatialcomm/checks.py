@@ -15,7 +15,9 @@ from .arrays import Floats
 LIMITS = {
     "nodes": 200_000_000,
     "pairs": 500_000_000,
-    "pixels": 100_000_000,
+    "triplets": 10_000_000_000,
+    "pixels": 50_000_000,
+    "block values": 20_000_000_000,
     "solves": 10_000_000,
     "stored labels": 2_000_000_000,
 }
@@ -50,6 +52,13 @@ def positive(name: str, value: Any) -> float:
     if isinstance(value, Real) and float(value) <= 0:
         raise ValueError(f"{name} must be above 0, not {value!r}")
     return non_negative(name, value)
+
+
+def background(value: Any) -> float:
+    """Return −V̄, the cost of an unlisted pair, for a background energy V̄."""
+    if isinstance(value, Real) and float(value) > 0:
+        raise ValueError(f"background must be at most 0, not {value!r}, or all far pairs attract")
+    return non_negative("the background's size", -value) + 0.0
 
 
 def finite_numbers(values: Any, describe: Callable[[int], str], ndim: int = 1) -> Floats:

@@ -64,17 +64,16 @@ def contact_graph(
     return particle_graph(particles, first, second, create_using=create_using)
 
 
-def checked_particles(particles: Any, radii: Any = None, box: Any = None) -> Particles:
-    """Return Particles, ASE Atoms or positions as checked Particles, with `radii` and `box` put in."""
+def checked_particles(particles: Any, radii: Any = None, box: Any = None, types: Any = None) -> Particles:
+    """Return Particles, ASE Atoms or positions as checked Particles, with any overrides."""
     if hasattr(particles, "get_chemical_symbols"):
         particles = from_ase(particles)
     given = particles if isinstance(particles, Particles) else Particles(particles)
     if not hasattr(given.positions, "__len__") or isinstance(given.positions, str | dict):
         raise TypeError(f"expected Particles or an array of positions, not {particles!r:.60}")
     rows = given.positions.to_numpy() if hasattr(given.positions, "to_numpy") else given.positions
-    ids, types = (
-        None if values is None else np.asarray(values) for values in (given.ids, given.types)
-    )
+    types = given.types if types is None else types
+    ids, types = (None if values is None else np.asarray(values) for values in (given.ids, types))
     for name, values in (("ids", ids), ("types", types)):
         if values is not None and values.shape != (len(rows),):
             raise ValueError(f"there are {values.size} {name} for {len(rows)} particles")

@@ -59,6 +59,11 @@ class Graph(NamedTuple):
         """Whether any stored weight is negative."""
         return len(self.weights) > 0 and bool(self.weights[self.weights.argmin()] < 0)
 
+    @property
+    def hostile(self) -> bool:
+        """Whether any link is negative, even one that the opposite arc outweighs."""
+        return self.signed if self.arcs is None else bool(self.arcs.hostility.any())
+
     def rows(self) -> Nodes:
         """Return the row of each stored pair; `indices` holds its column."""
         return np.repeat(np.arange(self.node_count, dtype=np.int32), self.degrees)

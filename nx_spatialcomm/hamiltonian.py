@@ -14,7 +14,7 @@ import numpy as np
 from . import tasks
 from ._kernels.scores import energy_terms
 from ._kernels.team import Team
-from .arrays import ONES, Labels, Nodes, Offsets, Values
+from .arrays import ONES, Labels, Nodes, Offsets, Values, select
 from .graph import Edges, Graph, from_edges
 from .partition import community_count
 
@@ -65,6 +65,16 @@ class Hamiltonian(NamedTuple):
         )
         masses = np.bincount(labels, np.broadcast_to(self.masses, len(labels))).astype(np.float64)
         return _from_pairs(attraction, repulsion, masses, self.background)
+
+    def within(self, labels: Labels) -> "Hamiltonian":
+        """Drop the stored pairs between communities, so that nothing draws them together."""
+        inside = np.repeat(labels, np.diff(self.indptr)) == labels[self.indices]
+        return self._replace(
+            indptr=np.concatenate([[0], np.cumsum(inside)])[self.indptr],
+            indices=self.indices[inside],
+            attraction=select(self.attraction, inside),
+            repulsion=select(self.repulsion, inside),
+        )
 
     def pairs(self) -> tuple[Edges, Edges]:
         """Return each stored pair once with its a_ij, and again with its r_ij."""

@@ -13,6 +13,8 @@ from .hamiltonian import Hamiltonian
 from .partition import common_refinement, community_count, largest_first
 
 _BATCH_LABELS = 50_000_000
+#: An effort that only moves single nodes, as one level of Louvain's method does.
+MOVES_ONLY = -1
 
 
 class Solution(NamedTuple):

@@ -71,13 +71,17 @@ def minimise(
                 level.pinned[v] = pinned[original[v]]
         for v in range(count):
             level.label[v] = v if fresh else initial[original[v]]
-        if not fresh:
+        if not fresh or effort <= 0:
             enter(&search, &level, team)
             search.energy = level_energy(&search)
 
-        if effort:
+        if effort > 0:
             improve(&search, &level, effort, fresh, memory, team)
-        settle(&search, memory, team)
+        if effort >= 0:
+            settle(&search, memory, team)
+        else:
+            shuffle(&search, team)
+            descend_fully(&search, INFINITY, team)
         if temperature:
             heat_bath(&search, temperature, effort, team)
 

@@ -7,7 +7,7 @@ from .building import build_graph, particle_graph, place_nodes
 from .igraph_source import IgraphSource
 from .networkx_source import NetworkXSource
 from .partitions import read_fixed, read_labels, read_partition_pair
-from .placement import find_geometry, read_geometry
+from .placement import find_geometry, read_geometry, spring_layout
 from .source import Source
 from .sparse_source import SparseSource
 
@@ -22,6 +22,7 @@ __all__ = [
     "read_geometry",
     "read_labels",
     "read_partition_pair",
+    "spring_layout",
     "wrap",
 ]
 

@@ -1,6 +1,6 @@
 """igraph graphs: partitions are VertexClusterings, and nodes are vertex indices."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,10 @@ class IgraphSource(Source):
         names = enumerate(self.node_values("name") or ())
         by_name = {name: vertex for vertex, name in names if isinstance(name, str)}
         return {**by_name, **{vertex: vertex for vertex in range(len(self.nodes))}}
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        return self.node_values("name") or self.nodes
 
     def edges(self, weight: Any = "weight") -> Edges:
         first, second = pair_columns(self.G.get_edgelist())

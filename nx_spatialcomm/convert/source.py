@@ -24,6 +24,11 @@ class Source(ABC):
         """The place of each node in `nodes`."""
         return dict(zip(self.nodes, range(len(self.nodes)), strict=True))
 
+    @property
+    def names(self) -> Sequence[Hashable]:
+        """What to call each node in a file: its particle id, where `nodes` only counts."""
+        return self.nodes
+
     def graph(self, weight: Any = "weight") -> Graph:
         """Read the links. `weight` names an edge attribute; with None, every edge weighs 1."""
         return from_edges(self.edges(weight))

@@ -4,6 +4,7 @@ As in scipy.sparse.csgraph, every stored entry is an edge, and a matrix that is 
 directed graph. Geometry and `missing_weight` are plain attributes of the matrix object.
 """
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,11 @@ class SparseSource(Source):
         checks.within_limit("nodes", G.shape[0], "this matrix")
         super().__init__(G)
         self.nodes = range(G.shape[0])
+
+    @property
+    def names(self) -> Sequence[Hashable]:
+        ids = self.attribute("ids")
+        return self.nodes if ids is None else ids.tolist()
 
     def graph(self, weight: Any = "weight") -> Graph:
         graph, form = self._stored(weight)

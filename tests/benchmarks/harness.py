@@ -6,8 +6,12 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
+
+#: Third-party files, which cannot be redistributed. Benchmarks that need them are skipped without.
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
 def timed(call, repeats=3):

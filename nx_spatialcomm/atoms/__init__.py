@@ -1,0 +1,13 @@
+"""Atoms as graphs (Nussinov et al., arXiv:1503.01626, section 7)."""
+
+from .correlations import correlation_graph, pair_correlation
+from .energy_graph import potential_graph
+from .space_time import cluster_lifetimes, space_time_graph
+
+__all__ = [
+    "cluster_lifetimes",
+    "correlation_graph",
+    "pair_correlation",
+    "potential_graph",
+    "space_time_graph",
+]

@@ -1,0 +1,69 @@
+"""The backend's own graph type."""
+
+from functools import cached_property
+from typing import Any
+
+from .. import convert
+from ..graph import Graph
+from . import NAME
+
+
+class BackendGraph:
+    """A graph converted once, for many calls to NetworkX's community functions.
+
+    NetworkX sends it to this backend without being told. It is a snapshot: later edits to `G` do
+    not reach it.
+
+    Parameters
+    ----------
+    G : NetworkX graph, igraph.Graph or SciPy sparse matrix
+    weight : str or None
+        The edge attribute to convert. A call that names another reads `G` anew.
+
+    Examples
+    --------
+    >>> H = BackendGraph(nx.barbell_graph(4, 0))
+    >>> nx.community.louvain_communities(H, seed=1)
+    [{0, 1, 2, 3}, {4, 5, 6, 7}]
+    """
+
+    __networkx_backend__ = NAME
+
+    def __init__(self, G: Any, weight: Any = "weight") -> None:
+        self._hold(G, weight)
+        self.arrays  # noqa: B018
+
+    @classmethod
+    def unread(cls, G: Any, weight: Any) -> "BackendGraph":
+        """Return one that has yet to read its edges, and so cannot have failed to."""
+        graph = cls.__new__(cls)
+        graph._hold(G, weight)
+        return graph
+
+    def _hold(self, G: Any, weight: Any) -> None:
+        self.source, self.weight = convert.wrap(G), weight
+        self.nodes = list(self.source.nodes)
+
+    @cached_property
+    def arrays(self) -> Graph:
+        # To NetworkX, a name that no edge has means weights of 1.
+        known = self.weight in (None, "weight") or self.weight in self.source.edge_attributes()
+        return self.source.graph(self.weight if known else None)
+
+    def for_call(self, weight: Any) -> "BackendGraph":
+        """Return the graph with these weights, and see that the next call converts afresh.
+
+        NetworkX would keep this copy, and use it even after a weight has been edited in place.
+        """
+        cache = getattr(self.source.G, "__networkx_cache__", None) or {}
+        cache.get("backends", {}).pop(NAME, None)
+        return self if weight == self.weight else BackendGraph(self.source.G, weight)
+
+    def is_directed(self) -> bool:
+        return self.arrays.arcs is not None
+
+    def is_multigraph(self) -> bool:
+        return False  # parallel edges have been added up
+
+    def __len__(self) -> int:
+        return len(self.nodes)

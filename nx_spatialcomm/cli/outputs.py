@@ -1,0 +1,72 @@
+"""Check the command line's output files before any work is done, and write them."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .. import checks
+from ..writers import replacing, write_csv
+
+TABLES = (".csv", ".txt", "")
+ATOMS = (".xyz", ".extxyz")
+GRAPHS = (".gml", ".graphml")
+IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+PICTURES = (*IMAGES, ".pdf", ".svg", ".eps", ".webp")
+
+_INPUTS = ("file", "contacts", "positions", "mask")
+
+
+def check(options: Namespace, **endings: tuple[str, ...]) -> None:
+    """Each keyword names an output option, and gives the endings that its file may have."""
+    used = {path: "an input" for name in _INPUTS if (path := getattr(options, name, None))}
+    for name, allowed in endings.items():
+        if (path := getattr(options, name)) is None:
+            continue
+        for other in filter(lambda other: _same_file(path, other), used):  # noqa: B023
+            raise ValueError(f"will not write over {other}, which is {used[other]}")
+        if path.is_dir() or not path.resolve().parent.is_dir():
+            fault = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise ValueError(f"cannot write {path}: {fault}")
+        if path.suffix.lower() not in allowed:
+            raise ValueError(f"cannot write {path}: use one of {' '.join(allowed).strip()}")
+        if allowed is PICTURES:
+            checks.require("matplotlib", "plot")
+        used[path] = "another output"
+
+
+def _same_file(a: Path, b: Path) -> bool:
+    return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
+
+
+@contextmanager
+def saving(figure: Any, path: Path | None) -> Iterator[None]:
+    """Save `figure`, if there is one, provided that the block's own output succeeds too."""
+    if path is None:
+        yield
+        return
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=150)
+        yield
+
+
+def write_graph(path: Path, G: Any) -> None:
+    import networkx as nx
+
+    if path.suffix.lower() in GRAPHS:
+        with replacing(path) as draft:
+            (nx.write_gml if path.suffix.lower() == ".gml" else nx.write_graphml)(G, draft)
+        return
+    names = next(iter(G.nodes.values()), {})
+    if "x" not in names or "box" in G.graph:
+        lost = "box" if "box" in G.graph else "edges"
+        raise ValueError(f"a table would lose this graph's {lost}: write .gml or .graphml")
+    columns = {name: [value for _, value in G.nodes(data=name)] for name in names}
+    write_csv(path, {"id": list(G), **columns})
+
+
+def planted_groups(G: Any) -> list[Any]:
+    """Return what a generator planted in each node, or one label throughout."""
+    names = ("grain", "cell", "group", "level1")
+    return [next((data[name] for name in names if name in data), 0) for data in G.nodes.values()]

@@ -1,0 +1,1 @@
+"""Pictures of communities, scans and segmentations. All need Matplotlib."""

@@ -1,0 +1,88 @@
+"""Plots of scans and phase diagrams."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import checks
+from ..arrays import Floats
+
+if TYPE_CHECKING:
+    from ..scan import PhaseDiagram, Scan
+
+_RESOLUTION = "resolution γ"
+_PHASE_MARKS = {"easy": "o", "hard": "^", "unsolvable": "X"}
+
+
+def plot_scan(scan: "Scan") -> Any:
+    """Draw the measures in the manner of Fig. 4 of the review."""
+    pyplot = checks.require("matplotlib.pyplot", "plot")
+    figure, axes = pyplot.subplots(4, sharex=True, figsize=(7, 9), layout="constrained")
+    counts, similarity, bits, modularity = axes
+    counts.plot(scan.resolutions, scan["n_communities"], ".-", color="0.2")
+    counts.set(ylabel="communities", yscale="log")
+    _plot_means(similarity, scan, nmi="NMI", agreement="agreement")
+    similarity.set(ylabel="between replicas", ylim=(-0.05, 1.05))
+    _plot_means(bits, scan, entropy="entropy", mutual_information="mutual information", vi="VI")
+    bits.set_ylabel("bits")
+    plot_modularities(scan, modularity)
+    for level in scan.levels():
+        for ax in axes:
+            ax.axvspan(*level.resolution_range, color="gold", alpha=0.25, linewidth=0)
+        counts.annotate(
+            f"{level.n_communities:,}",
+            (level.resolution, 1.02),
+            xycoords=counts.get_xaxis_transform(),
+            horizontalalignment="center",
+        )
+    return figure
+
+
+def plot_modularities(scan: "Scan", ax: Any) -> None:
+    """Draw each modularity against γ, with its peak marked."""
+    names = {"geometric_modularity": "geometric", "modularity": "Newman-Girvan"}
+    for name in filter(scan.keys().__contains__, names):
+        (line,) = ax.plot(scan.resolutions, scan[name], ".-", label=names[name])
+        ax.axvline(scan.best(name).resolution, color=line.get_color(), linestyle=":")
+    positive = scan.resolutions[scan.resolutions > 0]
+    if len(positive) == len(scan.resolutions):
+        ax.set_xscale("log")
+    elif len(positive):
+        ax.set_xscale("symlog", linthresh=positive[0])
+    ax.set(xlabel=_RESOLUTION, ylabel="modularity")
+    ax.legend()
+
+
+def _plot_means(ax: Any, scan: "Scan", **labels: str) -> None:
+    for name, label in labels.items():
+        mean, spread = scan[name], scan[f"{name}_std"]
+        ax.plot(scan.resolutions, mean, ".-", label=label)
+        ax.fill_between(scan.resolutions, mean - spread, mean + spread, alpha=0.2)
+    ax.legend()
+
+
+def plot_phase_diagram(diagram: "PhaseDiagram") -> Any:
+    """Draw the measures in the manner of Figs. 7 and 8 of the review."""
+    pyplot = checks.require("matplotlib.pyplot", "plot")
+    figure, axes = pyplot.subplots(
+        2, 2, sharex=True, sharey=True, figsize=(9, 7.5), layout="constrained"
+    )
+    titles = {"nmi": "NMI", "entropy": "entropy (bits)"}
+    for ax, name in zip(axes.flat, ["nmi", "entropy", "energy", "susceptibility"], strict=True):
+        # One cell for each value, since the user's grid may be neither linear nor logarithmic.
+        figure.colorbar(ax.imshow(diagram[name], origin="lower", aspect="auto"), ax=ax)
+        for phase, marker in _PHASE_MARKS.items():
+            rows, columns = np.nonzero(diagram["phase"] == phase)
+            style = {"c": "white", "edgecolors": "black", "linewidths": 0.6}
+            ax.scatter(columns, rows, s=28, marker=marker, label=phase, **style)
+        ax.set(title=titles.get(name, name), xlabel=_RESOLUTION, ylabel="temperature")
+        _label_cells(ax.xaxis, diagram.resolutions)
+        _label_cells(ax.yaxis, diagram.temperatures)
+        ax.label_outer()
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure
+
+
+def _label_cells(axis: Any, values: Floats) -> None:
+    cells = range(0, len(values), len(values) // 7 + 1)
+    axis.set_ticks(cells, [f"{values[cell]:.2g}" for cell in cells])
