@@ -11,8 +11,9 @@ from .. import checks
 from ..arrays import Flags, Floats
 
 KINDS = ("colour", "intensity", "fourier")
-_FOURIER_BLOCK = 8
+_FOURIER_BLOCK = 12
 _FOURIER_COMPONENTS = 4
+_FAINTEST_TEXTURE = 0.1
 _VALUES_AT_ONCE = 2_000_000
 
 
@@ -69,42 +70,60 @@ def _lab(rgb: Floats) -> Floats:
     return lab.astype(np.float64) / 100
 
 
-def pixel_features(picture: Picture, kind: str, block: int | None) -> Floats:
+def blurred(channels: Floats, sigma: float) -> Floats:
+    smooth: Floats = ndimage.gaussian_filter(channels, (0, *[sigma] * (channels.ndim - 1)))
+    return smooth
+
+
+def roughness(lightness: Floats, scale: float) -> Floats:
+    """Return the strength of fine texture around each pixel."""
+    return np.sqrt(blurred(abs(lightness - blurred(lightness, 1.5 * scale)), 2 * scale))
+
+
+def block_side(picture: Picture, kind: str | None, block: int | None) -> int:
+    longest = max(picture.mask.shape)
+    if block is None:
+        return min(_FOURIER_BLOCK, longest) if kind == "fourier" else 1
+    if checks.integer("block", block) > longest:
+        raise ValueError(f"block is {block}, but the limit is the image's side of {longest}")
+    return block
+
+
+def pixel_features(picture: Picture, kind: str, block: int) -> Floats:
     """Return an array of features by pixels. `block` is the side of the box around each pixel."""
     kind = "colour" if kind == "color" else kind
     if kind not in KINDS:
         raise ValueError(f"features must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
-    shape = picture.mask.shape
-    if block is None:
-        block = min(_FOURIER_BLOCK, max(shape)) if kind == "fourier" else 1
-    elif checks.integer("block", block) > max(shape):
-        raise ValueError(f"block is {block}, but the limit is the image's side of {max(shape)}")
     if kind == "fourier":
         return _fourier_magnitudes(picture.channels[0], block)
     channels = picture.channels if kind == "colour" else picture.channels[:1]
-    means: Floats = ndimage.uniform_filter(channels, (1, *[block] * len(shape)))
+    means: Floats = ndimage.uniform_filter(channels, (1, *[block] * picture.mask.ndim))
     return means
 
 
 def _fourier_magnitudes(lightness: Floats, block: int) -> Floats:
     """Return the main components of each block's spectrum, which a shift of its texture spares."""
-    size = block**lightness.ndim
+    sides = [min(block, side) for side in lightness.shape]
+    size = math.prod(sides)
     checks.within_limit("block values", lightness.size * size, f"blocks {block} pixels wide")
-    padded = np.pad(lightness.astype(np.float32), (block // 2, (block - 1) // 2), mode="reflect")
-    blocks = sliding_window_view(padded, [block] * lightness.ndim)
+    blocks = sliding_window_view(lightness.astype(np.float32), sides)
+    shape = blocks.shape[: lightness.ndim]
+    count = math.prod(shape)
     # Without a taper, the spectrum would depend on where the block's edges cut the texture.
-    taper = math.prod(np.ix_(*[np.hanning(block + 2)[1:-1]] * lightness.ndim), start=np.ones(1))
+    taper = math.prod(np.ix_(*[np.hanning(side + 2)[1:-1] for side in sides]), start=np.ones(1))
     taper = (taper / taper.sum()).astype(np.float32)
 
-    def spectra(pixels: Any) -> Any:
-        tapered = blocks[np.unravel_index(pixels, lightness.shape)] * taper
-        return abs(fft.rfftn(tapered, axes=range(1, tapered.ndim))).reshape(len(pixels), -1)
+    def spectra(which: Any) -> Any:
+        tapered = blocks[np.unravel_index(which, shape)] * taper
+        return abs(fft.rfftn(tapered, axes=range(1, tapered.ndim))).reshape(len(which), -1)
 
     batch = max(_VALUES_AT_ONCE // size, 1)
-    sample = spectra(np.linspace(0, lightness.size - 1, min(batch, 2000)).astype(int))
+    sample = spectra(np.linspace(0, count - 1, min(batch, 2000)).astype(int))
     axes = np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False)[2][:_FOURIER_COMPONENTS]
-    starts = range(0, lightness.size, batch)
-    parts = [axes @ spectra(np.arange(i, min(i + batch, lightness.size))).T for i in starts]
-    components = np.concatenate(parts, axis=1).astype(np.float64)
-    components /= max(float(np.ptp(components[0])), 1e-3)
-    return components.reshape(-1, *lightness.shape)
+    parts = [axes @ spectra(np.arange(i, min(i + batch, count))).T for i in range(0, count, batch)]
+    components = np.concatenate(parts, axis=1).astype(np.float64).reshape(-1, *shape)
+    # A texture about as coarse as the block still leaves a ripple.
+    components = blurred(components, block / 4)
+    components /= max(float(np.ptp(components[0])), _FAINTEST_TEXTURE)
+    # Pixels near the rim take the nearest whole block.
+    return np.pad(components, [(0, 0), *((side // 2, (side - 1) // 2) for side in sides)], "edge")

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import checks, convert
 from ..arrays import Flags, Floats, Nodes
-from .features import pixel_features, read_picture
+from .features import block_side, pixel_features, read_picture
 
 #: Differences below this share of the image's range never count as an edge.
 _LEAST_CONTRAST = 0.04
@@ -42,7 +42,7 @@ def image_graph(
         What to compare: CIELAB colour (on a grey image, intensity), lightness alone, or the
         Fourier magnitudes of the block around each pixel, which tell textures apart.
     block : int, optional
-        The side of the block over which features are taken: by default 1, or 8 for "fourier".
+        The side of the block over which features are taken: by default 1, or 12 for "fourier".
     reach : float
         Join pixels up to this far apart.
     decay : float
@@ -80,7 +80,7 @@ def image_graph(
     picture = read_picture(image, mask, channel_axis)
     offsets = half_neighbourhood(picture.mask, reach)
     first, second, differences, distances = pixel_pairs(
-        pixel_features(picture, features, block), picture.mask, offsets
+        pixel_features(picture, features, block_side(picture, features, block)), picture.mask, offsets
     )
     energies = pair_energies(differences, contrast or typical_contrast(differences[distances == 1]))
     energies *= np.exp((1 - distances) / decay)

@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from .. import checks, solver, tasks
-from ..arrays import Floats, Labels
+from ..arrays import Labels
 from ..graph import Edges, from_edges
 from ..hamiltonian import absolute_potts
-from .features import pixel_features, read_picture
+from .contrasts import Contrasts
+from .features import block_side, blurred, pixel_features, read_picture, roughness
 from .pixel_graph import half_neighbourhood, pair_energies, pixel_pairs, typical_contrast
 from .regions import Regions, merge_regions
 
@@ -68,30 +68,26 @@ def segment_image(
     picture = read_picture(image, mask, channel_axis)
     inside, count = picture.mask, int(picture.mask.sum())
     scale = max(inside.size ** (1 / inside.ndim) / _REFERENCE_SIDE, 1)
+    block = block_side(picture, features, block)
     sharp = pixel_features(picture, features or "colour", block)
     if features != "fourier":
         sharp[1:] *= 2  # colour tells objects apart better than lightness, which shading changes
-    smooth = _blurred(sharp, 0.8 * scale)
+    smooth = blurred(sharp, 0.8 * scale)
 
     offsets = half_neighbourhood(inside, 1)
     first, second, differences, _ = pixel_pairs((sharp + smooth) / 2, inside, offsets)
-    bonds = -pair_energies(differences, typical_contrast(differences))
-    superpixels = _superpixels(Edges(count, first, second, bonds), inside.ndim, temperature, seed, workers)
+    bonds = Edges(count, first, second, -pair_energies(differences, typical_contrast(differences)))
+    superpixels = _superpixels(bonds, inside.ndim, temperature, seed, workers)
 
-    described = smooth
-    if features is None:
-        texture = _blurred(abs(sharp[:1] - _blurred(sharp[:1], 1.5 * scale)), 2 * scale)
-        described = np.concatenate([smooth, np.sqrt(texture)])
-    steps = pixel_pairs(_blurred(sharp, 1.5 * scale), inside, offsets)[2] * scale
-    regions = Regions.of(superpixels, described[:, inside], Edges(count, first, second, steps))
+    across = superpixels[first] != superpixels[second]
+    first, second = first[across], second[across]
+    texture = roughness(sharp[:1], scale) if features is None else None
+    contrasts = Contrasts.between(first, second, sharp, texture, inside, scale)
+    described = smooth if texture is None else np.concatenate([smooth, texture])
+    regions = Regions.of_pixels(described[:, inside], first, second, contrasts).merged(superpixels)
     labels = np.zeros(inside.shape, np.int32)
-    labels[inside] = 1 + merge_regions(regions, inside.ndim, resolution, seed)[superpixels]
+    labels[inside] = 1 + merge_regions(regions, inside.ndim, 0.8 * (block - 1), resolution, seed)[superpixels]
     return labels
-
-
-def _blurred(channels: Floats, sigma: float) -> Floats:
-    blurred: Floats = ndimage.gaussian_filter(channels, (0, *[sigma] * (channels.ndim - 1)))
-    return blurred
 
 
 def _superpixels(
