@@ -17,7 +17,9 @@ FLAGS = [] if sys.platform == "win32" else ["-fno-math-errno", "-ffp-contract=of
 kernels = Extension(
     "*",
     ["nx_spatialcomm/_kernels/*.pyx"],
-    extra_compile_args=FLAGS + SANITIZERS + (["-O1", "-fno-wrapv"] if CHECKED else ["-g0"] * bool(FLAGS)),
+    extra_compile_args=FLAGS
+    + SANITIZERS
+    + (["-O1", "-fno-wrapv"] if CHECKED else ["-g0"] * bool(FLAGS)),
     extra_link_args=SANITIZERS,
 )
 setup(

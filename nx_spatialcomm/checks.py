@@ -1,7 +1,6 @@
 """Checks on arguments, the package's stated limits, and optional dependencies."""
 
 import importlib
-import math
 from collections.abc import Callable
 from numbers import Integral, Real
 from types import ModuleType
@@ -21,6 +20,8 @@ LIMITS = {
     "solves": 10_000_000,
     "stored labels": 2_000_000_000,
 }
+#: Below this size, no sum or product of a graph's numbers can overflow.
+_LARGEST = 1e100
 
 
 def within_limit(kind: str, count: float, cause: str) -> None:
@@ -42,8 +43,8 @@ def non_negative(name: str, value: Any) -> float:
     """Return `value` as a float, if it is finite and at least zero."""
     if not isinstance(value, (float, int, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not 0 <= float(value) < math.inf:
-        raise ValueError(f"{name} must be finite and at least 0, not {value!r}")
+    if not 0 <= float(value) < _LARGEST:
+        raise ValueError(f"{name} must be at least 0 and below {_LARGEST:g}, not {value!r}")
     return float(value)
 
 
@@ -73,6 +74,7 @@ def finite_numbers(values: Any, describe: Callable[[int], str], ndim: int = 1) -
         item = _as_finite(value)
         if item is None or item.ndim != ndim - 1:
             wanted = "a finite number" if ndim == 1 else "a row of finite numbers"
+            wanted += f" below {_LARGEST:g} in size"
             raise ValueError(f"{describe(i)} is {plain(value)!r}, but must be {wanted}")
         if i == 0:
             length = item.size
@@ -90,7 +92,11 @@ def _as_finite(values: Any) -> Floats | None:
         numbers = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         return None
-    return numbers if np.isfinite(numbers).all() else None
+    if not numbers.size:
+        return numbers
+    # Unlike min and max, these start at once on a small array. Both stop at any NaN.
+    low, high = numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
+    return numbers if low > -_LARGEST and high < _LARGEST else None
 
 
 def plain(value: Any) -> Any:

@@ -64,7 +64,9 @@ def contact_graph(
     return particle_graph(particles, first, second, create_using=create_using)
 
 
-def checked_particles(particles: Any, radii: Any = None, box: Any = None, types: Any = None) -> Particles:
+def checked_particles(
+    particles: Any, radii: Any = None, box: Any = None, types: Any = None
+) -> Particles:
     """Return Particles, ASE Atoms or positions as checked Particles, with any overrides."""
     if hasattr(particles, "get_chemical_symbols"):
         particles = from_ase(particles)

@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
-from . import tasks
+from . import checks, tasks
 from ._kernels.team import Team
 
 #: A module-level function of (shared value, item, team).
@@ -58,7 +58,7 @@ def _run_alone(job: Job, shared: Any, item: Any) -> Any:
 
 
 def _on_dask(client: Any, shared: Any, advance: Advance) -> Mapper:
-    from distributed import as_completed
+    as_completed = checks.require("distributed", "dask").as_completed
 
     # As a task, unlike scattered data, it is made again if the workers that hold it are lost.
     with warnings.catch_warnings():

@@ -102,7 +102,7 @@ class Box:
         return shortest
 
     def __str__(self) -> str:
-        parts = {"cell": self.cell, "periodic": np.int8(self.periodic), "origin": self.origin}
+        parts = {"cell": self.cell, "periodic": np.array(self.periodic, int), "origin": self.origin}
         return "; ".join(
             " ".join([name, *map(repr, np.ravel(values).tolist())])
             for name, values in parts.items()
@@ -134,7 +134,9 @@ def _cell_matrix(cell: Any) -> Floats:
         raise ValueError(f"a box needs 2 or 3 edge lengths or a square cell matrix, not {cell!r}")
     matrix = checks.finite_numbers(cell, lambda i: f"edge {i} of the box", len(shape)).copy()
     if matrix.ndim == 1:
-        matrix = np.diag([checks.positive("each edge of the box", edge) for edge in matrix.tolist()])
+        matrix = np.diag(
+            [checks.positive("each edge of the box", edge) for edge in matrix.tolist()]
+        )
     if np.linalg.matrix_rank(matrix) < len(matrix):
         raise ValueError(f"the box {matrix.tolist()} has no volume")
     return matrix

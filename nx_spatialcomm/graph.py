@@ -108,7 +108,9 @@ def from_edges(edges: Edges) -> Graph:
 def _from_arcs(edges: Edges) -> Graph:
     """Average each pair's two directions, once parallel arcs have been added up."""
     count = edges.node_count
-    keys, which = np.unique(edges.first.astype(np.int64) * count + edges.second, return_inverse=True)
+    keys, which = np.unique(
+        edges.first.astype(np.int64) * count + edges.second, return_inverse=True
+    )
     halves = _node_sums(which, np.broadcast_to(edges.weights, len(which)) / 2, len(keys))
     tails, heads = (ends.astype(np.int32) for ends in np.divmod(keys, count))
     positive = np.maximum(halves, 0)

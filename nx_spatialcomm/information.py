@@ -83,7 +83,7 @@ def replica_statistics(replicas: Sequence[Labels]) -> dict[str, float]:
         "entropy": entropies,
         "agreement": [agreement(pair, len(replicas[0])) for pair in pairs],
     }
-    statistics = {}
+    statistics: dict[str, float] = {}
     for name, values in samples.items():
         numbers = np.array(values or [math.nan])
         statistics |= {name: float(numbers.mean()), f"{name}_std": float(numbers.std())}

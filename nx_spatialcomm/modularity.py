@@ -32,7 +32,9 @@ class GeometricModularity(NamedTuple):
         reach = _STRICT * _reach(graph, geometry)
         near = neighbour_pairs(geometry.positions, reach, geometry.box, workers)
         pairs = tasks.run(
-            lambda team: geometric_pairs(graph.indptr, graph.indices, near.first, near.second, team),
+            lambda team: geometric_pairs(
+                graph.indptr, graph.indices, near.first, near.second, team
+            ),
             work=(len(graph.indices) + len(near.first)) / 20,
             workers=1,
         )

@@ -5,7 +5,7 @@ and mixed sizes become one grid for each size class, so one giant does not coars
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,9 @@ class Pairs(NamedTuple):
     second: Nodes
     distances: Floats
 
+    def take(self, which: Any) -> "Pairs":
+        return Pairs(self.first[which], self.second[which], self.distances[which])
+
 
 def neighbour_pairs(
     positions: Floats, reach: Floats | float, box: Box | None = None, workers: int | None = None
@@ -47,8 +50,7 @@ def neighbour_pairs(
     first, second, distances = _open_pairs(points, reaches[originals], workers)
     # A pair that crosses a face is found from both sides: keep the view from its lower particle.
     real, other = np.minimum(first, second), originals[np.maximum(first, second)]
-    keep = real < other
-    pairs = Pairs(real[keep], other[keep], distances[keep])
+    pairs = Pairs(real, other, distances).take(real < other)
     if (2 * cutoff >= box.heights)[list(box.periodic)].any():
         return _nearest_images(pairs, count)
     return pairs
@@ -84,7 +86,7 @@ def _nearest_images(pairs: Pairs, count: int) -> Pairs:
     by_distance = np.argsort(pairs.distances, kind="stable")
     keys = pairs.first.astype(np.int64) * count + pairs.second
     keep = by_distance[np.unique(keys[by_distance], return_index=True)[1]]
-    return Pairs(pairs.first[keep], pairs.second[keep], pairs.distances[keep])
+    return pairs.take(keep)
 
 
 def _open_pairs(points: Floats, reaches: Floats, workers: int | None) -> Pairs:
@@ -109,7 +111,7 @@ def _open_pairs(points: Floats, reaches: Floats, workers: int | None) -> Pairs:
         if found > capacity:  # a dense spot that the sample missed
             checks.within_limit("pairs", sum(counts), "so long a cutoff (or such large radii)")
             grid.search(queries, share, *(room := _room_for(found)))
-        return Pairs(room.first[:found], room.second[:found], room.distances[:found])
+        return room.take(slice(found))
 
     # A pair costs far less to find than to solve for, and `work` is in the solver's units.
     work = (expected + len(points)) / len(shares) / 10

@@ -38,7 +38,9 @@ class Particles:
         return len(self.positions)
 
     def __repr__(self) -> str:
-        known = [name for name in ("radii", "ids", "types", "box") if getattr(self, name) is not None]
+        known = [
+            name for name in ("radii", "ids", "types", "box") if getattr(self, name) is not None
+        ]
         details = f", with {', '.join(known)}" if known else ""
         return f"<{len(self)} particles in {self.positions.shape[1]}D{details}>"
 

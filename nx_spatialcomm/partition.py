@@ -8,12 +8,16 @@ from numpy.typing import NDArray
 from ._kernels.labels import common_refinement, largest_first
 from .arrays import Labels, Nodes
 
-__all__ = ["common_refinement", "community_count", "encode", "largest_first", "members"]
+__all__ = ["common_refinement", "community_count", "counted", "encode", "largest_first", "members"]
 
 
 def encode(values: NDArray[Any]) -> Labels:
     """Number the distinct labels in `values`, so that each number is below the node count."""
-    if values.dtype.kind in "iu" and values.min(initial=0) >= 0 and values.max(initial=0) < len(values):
+    if (
+        values.dtype.kind in "iu"
+        and values.min(initial=0) >= 0
+        and values.max(initial=0) < len(values)
+    ):
         return values.astype(np.int32)
     if values.dtype.kind == "O":
         numbers: dict[Any, int] = {}
@@ -24,6 +28,10 @@ def encode(values: NDArray[Any]) -> Labels:
 def community_count(labels: Labels) -> int:
     """Return the number of communities, for labels numbered without gaps."""
     return int(labels.max(initial=-1)) + 1
+
+
+def counted(communities: int) -> str:
+    return "1 community" if communities == 1 else f"{communities:,} communities"
 
 
 def members(labels: Labels) -> list[Nodes]:

@@ -58,7 +58,9 @@ def _igraph_method(name: str, function: Callable[..., Any]) -> Callable[..., Any
     def method(graph: Any, *arguments: Any, weights: Any = None, **options: Any) -> Any:
         if weights is not None:
             options["weight"] = weights
-        elif function not in _WITHOUT_DEFAULT_WEIGHTS and "missing_weight" not in graph.attributes():
+        elif (
+            function not in _WITHOUT_DEFAULT_WEIGHTS and "missing_weight" not in graph.attributes()
+        ):
             options.setdefault("weight", None)
         if "initial_membership" in options:
             options["initial"] = options.pop("initial_membership")

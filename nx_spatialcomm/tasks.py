@@ -4,6 +4,7 @@ Threads are made and joined within a call, so forking is safe. The calling threa
 keeps it free to receive Ctrl-C and raise the flag that kernels poll.
 """
 
+import mmap
 import os
 import random
 import sys
@@ -17,13 +18,16 @@ import numpy as np
 from . import checks
 from ._kernels.team import StopFlag, Team, mix_seed
 
-Seed: TypeAlias = int | np.integer[Any] | np.random.Generator | np.random.RandomState | random.Random
+Seed: TypeAlias = (
+    int | np.integer[Any] | np.random.Generator | np.random.RandomState | random.Random
+)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Work is counted in visits to stored pairs. This much takes a few milliseconds: less is not worth
 # a thread, and too short for anyone to interrupt.
 _WORTH_A_THREAD = 50_000
+_THREAD_BYTES = 10_000_000
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 2.0
 
@@ -85,6 +89,7 @@ def run_each(
 
     workers = worker_count(workers)
     lanes = min(workers, len(items))
+    _check_room_for_threads(workers)
     waiting = iter(range(len(items)))
     results: dict[int, Result] = {}
 
@@ -108,6 +113,14 @@ def run_each(
         finally:
             stop.set()
     return [results[index] for index in range(len(items))]
+
+
+def _check_room_for_threads(count: int) -> None:
+    """Python waits for ever on a thread that runs out of memory as it starts, so fail first."""
+    try:
+        mmap.mmap(-1, min(count, 64) * _THREAD_BYTES).close()
+    except OSError:
+        raise MemoryError("not enough memory to start threads") from None
 
 
 @contextmanager

@@ -1,8 +1,11 @@
+import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+os.environ["MPLBACKEND"] = "agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -14,3 +17,10 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the third-party data files are not beside this checkout")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

@@ -16,7 +16,9 @@ def nearest_distances(positions, box, images=3):
         return np.linalg.norm(vectors, axis=-1)
     vectors -= (np.rint(vectors @ np.linalg.inv(box.cell)) * box.periodic) @ box.cell
     steps = product(*[range(-images, images + 1) if wraps else [0] for wraps in box.periodic])
-    return np.min([np.linalg.norm(vectors + np.array(s) @ box.cell, axis=-1) for s in steps], axis=0)
+    return np.min(
+        [np.linalg.norm(vectors + np.array(s) @ box.cell, axis=-1) for s in steps], axis=0
+    )
 
 
 def assert_matches_brute_force(positions, reach, box=None):

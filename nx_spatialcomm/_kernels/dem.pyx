@@ -84,12 +84,12 @@ def advance(bodies, neighbours, Rules rules, int64_t steps, double leeway, Team 
 
 
 cdef double* start(array) except? NULL:
-    cdef double[::1] flat = array.reshape(-1)
+    cdef double[::1] flat = array.reshape(-1, copy=False)
     return &flat[0]
 
 
 cdef double step(Vector* position, Bodies b, Neighbours n, Rules rules) noexcept nogil:
-    """One leapfrog step. Return the furthest that a particle is from where it was listed, squared."""
+    """One leapfrog step. Return the furthest that any particle has strayed, squared."""
     cdef Vector* velocity = <Vector*>b.velocity
     cdef Vector* force = <Vector*>b.force
     cdef Vector moved

@@ -149,4 +149,5 @@ cdef class Grid:
 cdef inline Point read_point(
     const double[:, :] points, const double[:] reaches, int32_t i
 ) noexcept nogil:
-    return Point(points[i, 0], points[i, 1], points[i, 2] if points.shape[1] == 3 else 0, reaches[i])
+    cdef double z = points[i, 2] if points.shape[1] == 3 else 0
+    return Point(points[i, 0], points[i, 1], z, reaches[i])

@@ -1,6 +1,6 @@
 """Weights from pair correlations, for when no potential is known."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -114,7 +114,7 @@ def correlation_graph(
 
 def _each_frame(frames: Any, box: Any) -> Iterator[Particles]:
     def is_frame(item: Any) -> bool:
-        return hasattr(item, "positions") or not isinstance(item, Iterable) or np.ndim(item) == 2
+        return hasattr(item, "positions") or np.ndim(item) == 2
 
     several = isinstance(frames, Iterator) or (
         isinstance(frames, list | tuple | np.ndarray) and all(map(is_frame, frames[:1]))

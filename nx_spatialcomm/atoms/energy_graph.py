@@ -126,14 +126,14 @@ def _pairs_within(atoms: Particles, species: Species, cutoffs: Floats) -> Pairs:
     if (cutoffs == longest).all():
         return pairs
     near = pairs.distances <= cutoffs[species.codes[pairs.first], species.codes[pairs.second]]
-    return Pairs(*(values[near] for values in pairs))
+    return pairs.take(near)
 
 
 def _pair_energies(model: Potential, species: Species, pairs: Pairs) -> Floats:
     energies = np.empty(len(pairs.first))
     with np.errstate(all="ignore"):  # what is not finite is reported with its atoms
         for start in range(0, len(energies), _PAIRS_AT_ONCE):
-            first, second, distances = (values[start : start + _PAIRS_AT_ONCE] for values in pairs)
+            first, second, distances = pairs.take(slice(start, start + _PAIRS_AT_ONCE))
             values = model.energy(distances, species.codes[first], species.codes[second])
             if np.shape(values) not in (distances.shape, ()):
                 raise ValueError("the potential must return one energy for each distance")

@@ -50,7 +50,7 @@ def space_time_graph(
         coupling = sum(frame.graph.strengths().sum() for frame in frames) / max(count, 1) or 1.0
     earlier = np.arange(count - len(nodes))
     in_time = np.full(len(earlier), checks.positive("coupling", coupling))
-    layers = [(earlier, earlier + len(nodes), in_time)]
+    layers: list[Any] = [(earlier, earlier + len(nodes), in_time)]
     for time, frame in enumerate(frames):
         _, first, second, weights, _ = frame.graph.edges()
         offset = time * len(nodes)

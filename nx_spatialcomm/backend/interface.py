@@ -49,15 +49,17 @@ def can_run(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> bool
     G = args[0] if args else kwargs["G"]
     # NetworkX 3.7 has `metric`, whose default is "cpm". In 3.6, Leiden means modularity.
     default_metric = (getattr(nx.community, name).__kwdefaults__ or {}).get("metric", "modularity")
-    if name != "modularity" and G.is_directed():
-        if kwargs.get("metric", default_metric) == "modularity":
-            return "the solver cannot hold the null model of directed modularity"
+    metric = kwargs.get("metric", default_metric)
+    if name != "modularity" and metric == "modularity" and G.is_directed():
+        return "the solver cannot hold the null model of directed modularity"
     if kwargs.get("theta", _THETA) != _THETA:
         return "the solver refines greedily and then anneals, so it has no theta"
     return True
 
 
-def modularity(G: BackendGraph, communities: Any, weight: Any = "weight", resolution: Any = 1) -> float:
+def modularity(
+    G: BackendGraph, communities: Any, weight: Any = "weight", resolution: Any = 1
+) -> float:
     G = G.for_call(weight)
     graph, communities = _without_hostility(G.arrays), list(communities)
     try:
@@ -127,7 +129,9 @@ class _Search:
         if resolution < 0:
             raise NotImplementedError("the solver needs a resolution of at least 0")
         graph = G.arrays
-        model = constant_potts(graph) if metric == "cpm" else newman_girvan(_without_hostility(graph))
+        model = (
+            constant_potts(graph) if metric == "cpm" else newman_girvan(_without_hostility(graph))
+        )
         self.problem = solver.Problem(model, checks.non_negative("resolution", resolution))
         self.nodes, self.seed, self.threshold = G.nodes, tasks.root_seed(seed), threshold
         self.final = solver.search(self.problem, self.seed)

@@ -10,7 +10,7 @@ from .arguments import PROGRAM, parser
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     options = parser().parse_args(arguments)
-    # Nothing here multiplies large matrices, and idle BLAS threads would spin on the solver's cores.
+    # No large matrices are multiplied, and idle BLAS threads would spin on the solver's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("MPLBACKEND", "agg")
     try:
@@ -23,8 +23,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (ValueError, TypeError, OSError, ImportError, RuntimeError, MemoryError) as error:
-        named = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}" if named else str(error) or "out of memory"
+        message = str(error) or "out of memory"
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
         print(f"{PROGRAM}: error: {' '.join(message.split())}", file=sys.stderr)
         return 1
     return 0

@@ -45,7 +45,9 @@ def parser() -> ArgumentParser:
 
 def _detect(command: ArgumentParser) -> None:
     _outputs(command, "each node's community, as .csv or extended .xyz")
-    command.add_argument("--method", choices=["potts", "geometric", "force-chains"], default="potts")
+    command.add_argument(
+        "--method", choices=["potts", "geometric", "force-chains"], default="potts"
+    )
     command.add_argument("--resolution", type=float, metavar="G", help="by default, scan for it")
     command.add_argument("--min-size", type=int, metavar="N", help="for the geometric method")
     _search(command)

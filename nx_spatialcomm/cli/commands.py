@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 import nx_spatialcomm as sc
 
 from .. import checks, convert
-from ..partition import community_count
+from ..partition import community_count, counted
 from ..readers.files import blaming
 from ..writers import replacing, write_csv
 from . import outputs
@@ -30,10 +30,10 @@ def detect(options: Namespace) -> None:
     communities, how = _find(G, geometry, options)
     source = convert.wrap(G)
     labels = convert.read_labels(source, communities)
-    summary = f"{community_count(labels):,} communities among {len(labels):,} nodes, {how}"
+    summary = f"{counted(community_count(labels))} among {len(labels):,} nodes"
     figure = None
     if options.plot:
-        figure = sc.draw_communities(G, labels, **geometry).set_title(summary, size=10).figure
+        figure = sc.draw_communities(G, labels, **geometry).set_title(f"{summary}\n{how}").figure
     with outputs.saving(figure, options.plot):
         if options.output and options.output.suffix.lower() in outputs.ATOMS:
             sc.write_xyz(options.output, G, labels, **geometry)
@@ -41,7 +41,7 @@ def detect(options: Namespace) -> None:
             placed = convert.find_geometry(source, **geometry)
             axes = dict(zip("xyz", placed.positions.T, strict=False)) if placed else {}
             write_csv(options.output, {"id": source.names, "community": labels, **axes})
-    print(summary)
+    print(f"{summary}, {how}")
 
 
 def _find(G: Any, geometry: dict[str, Any], options: Namespace) -> tuple[Any, str]:
@@ -137,7 +137,7 @@ def demo(options: Namespace) -> None:
     G.data[:] = 1  # the contacts, without their forces
     scanned = sc.resolution_scan(G, seed=options.seed)
     best = scanned.best()
-    summary = f"{best.n_communities:,} communities at resolution {best.resolution:.2g}"
+    summary = f"{counted(best.n_communities)} at resolution {best.resolution:.2g}"
     figure, (packing, curves) = pyplot.subplots(1, 2, figsize=(12, 5.5), layout="constrained")
     sc.draw_communities(G, best.communities, packing).set_title(summary).axes.axis("off")
     plot_modularities(scanned, curves)

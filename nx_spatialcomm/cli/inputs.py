@@ -15,15 +15,13 @@ from ..readers import holds_graph
 
 def read_graphs(options: Namespace) -> tuple[list[Any], dict[str, Any]]:
     """Return a graph for each frame asked for, and the geometry keywords that go with them."""
-    # With --cutoff, particles touch at that distance, and geometric modularity should know it.
-    by_cutoff = options.cutoff is not None and options.potential is None
-    geometry = {"radius": options.cutoff / 2 if by_cutoff else options.radius}
     if options.positions or (options.columns is None and holds_graph(options.file)):
         refuse(options, "a graph", "contacts", "potential", "tolerance", "all_frames")
         places = options.positions and sc.read_particles(
             options.positions, options.frame, columns=options.columns
         )
-        geometry |= {"pos": options.pos and tuple(options.pos.split(",")), "box": options.box}
+        geometry = {name: getattr(options, name) for name in ("radius", "cutoff", "box")}
+        geometry["pos"] = options.pos and tuple(options.pos.split(","))
         return [sc.read_graph(options.file, places)], geometry
     refuse(options, "particles", "pos")
     if options.weight not in (None, "none", "force"):
@@ -31,9 +29,9 @@ def read_graphs(options: Namespace) -> tuple[list[Any], dict[str, Any]]:
     if getattr(options, "all_frames", False):
         frames = enumerate(sc.read_trajectory(options.file, columns=options.columns))
         graphs = [_particle_graph(options, particles, frame) for frame, particles in frames]
-        return graphs, geometry
+        return graphs, {}
     particles = sc.read_particles(options.file, options.frame, columns=options.columns)
-    return [_particle_graph(options, particles, options.frame)], geometry
+    return [_particle_graph(options, particles, options.frame)], {}
 
 
 def edge_weight(options: Namespace, default: str | None) -> str | None:
@@ -74,7 +72,9 @@ def _particle_graph(options: Namespace, particles: Particles, frame: int) -> Any
 def _advice(particles: Particles) -> str:
     from scipy.spatial import KDTree
 
-    advice = "give --cutoff, --radius or --potential"
+    advice = (
+        f"give --cutoff, --{'radius' if particles.radii is None else 'tolerance'} or --potential"
+    )
     if len(particles) < 2:
         return advice
     gaps = KDTree(particles.positions).query(particles.positions[:1000], k=[2])[0]

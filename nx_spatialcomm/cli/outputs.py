@@ -24,7 +24,7 @@ def check(options: Namespace, **endings: tuple[str, ...]) -> None:
     for name, allowed in endings.items():
         if (path := getattr(options, name)) is None:
             continue
-        for other in filter(lambda other: _same_file(path, other), used):  # noqa: B023
+        for other in filter(lambda other: _same_file(path, other), used):
             raise ValueError(f"will not write over {other}, which is {used[other]}")
         if path.is_dir() or not path.resolve().parent.is_dir():
             fault = "it is a folder" if path.is_dir() else "its folder does not exist"
@@ -58,7 +58,7 @@ def write_graph(path: Path, G: Any) -> None:
         with replacing(path) as draft:
             (nx.write_gml if path.suffix.lower() == ".gml" else nx.write_graphml)(G, draft)
         return
-    names = next(iter(G.nodes.values()), {})
+    names: Any = next(iter(G.nodes.values()), {})
     if "x" not in names or "box" in G.graph:
         lost = "box" if "box" in G.graph else "edges"
         raise ValueError(f"a table would lose this graph's {lost}: write .gml or .graphml")

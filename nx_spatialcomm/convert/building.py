@@ -81,14 +81,18 @@ def build_graph(
     Node data named "pos" becomes the attributes x, y and z. A sparse matrix holds the first column
     of `edge_data`, or ones, and carries node and graph data as attributes of the object.
     """
-    edges = Edges(count, np.ascontiguousarray(first, np.int32), np.ascontiguousarray(second, np.int32))
+    edges = Edges(
+        count, np.ascontiguousarray(first, np.int32), np.ascontiguousarray(second, np.int32)
+    )
     node_data, edge_data, graph_data = node_data or {}, edge_data or {}, graph_data or {}
     kind = create_using if isinstance(create_using, type) else type(create_using)
     sparse, igraph = sys.modules.get("scipy.sparse"), sys.modules.get("igraph")
     if sparse and issubclass(kind, sparse.sparray | sparse.spmatrix):
         matrix = _sparse(kind, edges, edge_data)
         ids = {} if names is None else {"ids": names}
-        vars(matrix).update({name: np.array(values) for name, values in (ids | dict(node_data)).items()})
+        vars(matrix).update(
+            {name: np.array(values) for name, values in (ids | dict(node_data)).items()}
+        )
         vars(matrix).update(graph_data)
         return matrix
     node_lists = _as_lists(node_data)
@@ -127,7 +131,9 @@ def _empty_networkx(create_using: Any) -> Any:
     import networkx as nx
 
     kind = create_using if isinstance(create_using, type) else type(create_using)
-    if create_using is not None and (not issubclass(kind, nx.Graph) or issubclass(kind, nx.DiGraph)):
+    if create_using is not None and (
+        not issubclass(kind, nx.Graph) or issubclass(kind, nx.DiGraph)
+    ):
         raise TypeError(
             "create_using must be networkx.Graph, igraph.Graph or scipy.sparse.csr_array, "
             f"not {create_using!r}"

@@ -21,8 +21,7 @@ class IgraphSource(Source):
     def index(self) -> dict[Hashable, int]:
         """As in igraph itself, a vertex is known by its index or by a name that is a string."""
         names = enumerate(self.node_values("name") or ())
-        by_name = {name: vertex for vertex, name in names if isinstance(name, str)}
-        return {**by_name, **{vertex: vertex for vertex in range(len(self.nodes))}}
+        return super().index | {name: vertex for vertex, name in names if isinstance(name, str)}
 
     @property
     def names(self) -> Sequence[Hashable]:

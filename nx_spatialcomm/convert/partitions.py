@@ -63,7 +63,11 @@ def _listing(communities: Any) -> tuple[list[Hashable] | None, NDArray[Any]]:
         communities = communities.to_dict()
     if isinstance(communities, Mapping):
         return list(communities), _objects(communities.values())
-    if isinstance(communities, np.ndarray) and communities.ndim == 1 and communities.dtype != object:
+    if (
+        isinstance(communities, np.ndarray)
+        and communities.ndim == 1
+        and communities.dtype != object
+    ):
         return None, communities
     if isinstance(communities, str) or not isinstance(communities, Iterable):
         raise TypeError(f"expected sets of nodes, labels or a dict, not {communities!r:.60}")
@@ -105,5 +109,7 @@ def _one_each(labels: NDArray[Any], nodes: Sequence[Hashable]) -> Labels:
         raise ValueError(f"not a partition: {len(labels)} labels for {len(nodes)} nodes{left}")
     if labels.dtype.kind in "fO":
         for place in np.flatnonzero((labels != labels) | (labels == np.array(None)))[:1]:
-            raise ValueError(f"not a partition: node {nodes[place]!r} has the label {labels[place]}")
+            raise ValueError(
+                f"not a partition: node {nodes[place]!r} has the label {labels[place]}"
+            )
     return encode(labels)

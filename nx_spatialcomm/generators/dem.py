@@ -47,7 +47,9 @@ class ContactLaw:
 
     def spring_rate(self, radius: float, overlap: float) -> float:
         """Return dF/dδ between two particles of `radius`."""
-        return self.stiffness * (1 if self.model == "linear" else 1.5 * (radius * overlap / 2) ** 0.5)
+        return self.stiffness * (
+            1 if self.model == "linear" else 1.5 * (radius * overlap / 2) ** 0.5
+        )
 
 
 class Bodies(NamedTuple):
@@ -98,7 +100,14 @@ class Simulation:
         linear = np.zeros((2, count, dimensions))
         angular = np.zeros((2, count, 1 if dimensions == 2 else 3))
         self.bodies = Bodies(
-            np.array(positions), linear[0], angular[0], linear[1], angular[1], radii, masses, inertias
+            np.array(positions, order="C"),
+            linear[0],
+            angular[0],
+            linear[1],
+            angular[1],
+            radii,
+            masses,
+            inertias,
         )
         self.law, self.box, self.gravity, self.drag = law, box, gravity, 0.0
         rate = law.spring_rate(float(radii.max()), overlap)
@@ -162,7 +171,9 @@ class Simulation:
         reduced = (1 / (1 / values[first] + 1 / values[second]) for values in (radii, masses))
         stiffness, damping = self.law.coefficients(*reduced)
         forces = np.zeros(len(keys))
-        return Neighbours(positions.copy(), first, second, stiffness, damping, shifts, stretch, forces)
+        return Neighbours(
+            positions.copy(), first, second, stiffness, damping, shifts, stretch, forces
+        )
 
 
 def _keys(first: Nodes, second: Nodes) -> Offsets:

@@ -156,7 +156,9 @@ def jammed_packing(
         forces = simulation.neighbours.normal_force
         mean = forces.sum() / max(np.count_nonzero(forces), 1)
         if mean < negligible:
-            raise ValueError(f"the particles do not jam at a packing fraction of {packing_fraction}")
+            raise ValueError(
+                f"the particles do not jam at a packing fraction of {packing_fraction}"
+            )
         return float(tolerance * mean)
 
     _bring_to_rest(simulation, limit, 0.0, max_steps, progress)

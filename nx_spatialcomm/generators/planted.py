@@ -36,7 +36,7 @@ def nested_hierarchy(
     Returns
     -------
     graph
-        Nodes carry their group at each level: ``level1`` is the coarsest, then ``level2``, and so on.
+        Nodes carry their group at each level: ``level1``, the coarsest, then ``level2`` and so on.
 
     Examples
     --------

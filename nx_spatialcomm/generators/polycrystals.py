@@ -105,7 +105,7 @@ def _orientations(voronoi: KDTree, rng: np.random.Generator) -> Floats:
     sites = hexagonal_sites(3, 3) if dimensions == 2 else fcc_sites(2)
     vectors = (sites[:, None] - sites).reshape(-1, dimensions)
     bonds = np.unique(vectors[np.isclose(np.linalg.norm(vectors, axis=1), 1)].round(9), axis=0)
-    nearest = voronoi.query(voronoi.data, k=range(1, min(count, 4 * dimensions) + 1))[1]
+    nearest: Any = voronoi.query(voronoi.data, k=range(1, min(count, 4 * dimensions) + 1))[1]
     turns = np.empty((count, dimensions, dimensions))
     for grain in range(count):
         quaternions = rng.normal(size=(_CANDIDATES, 4)) * ([0, 0, 1, 1] if dimensions == 2 else 1)

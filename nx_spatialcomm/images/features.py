@@ -30,11 +30,15 @@ def read_picture(image: Any, mask: Any, channel_axis: int | str | None) -> Pictu
     if pixels.dtype.kind not in "biuf":
         raise TypeError(f"an image must hold real numbers, not {pixels.dtype}")
     if channel_axis == "auto":
-        channel_axis = -1 if pixels.ndim == 4 or (pixels.ndim == 3 and pixels.shape[2] <= 4) else None
+        channel_axis = (
+            -1 if pixels.ndim == 4 or (pixels.ndim == 3 and pixels.shape[2] <= 4) else None
+        )
     layers = pixels[None] if channel_axis is None else np.moveaxis(pixels, int(channel_axis), 0)
     shape = layers.shape[1:]
     if len(shape) not in (2, 3) or not layers.size:
-        raise ValueError(f"an image must be 2D or 3D and not empty, but its shape is {pixels.shape}")
+        raise ValueError(
+            f"an image must be 2D or 3D and not empty, but its shape is {pixels.shape}"
+        )
     checks.within_limit("pixels", max(math.prod(shape), layers.size / 4), "this image")
     inside = np.ones(shape, bool) if mask is None else np.asarray(mask, bool)
     if inside.shape != shape:
@@ -46,7 +50,9 @@ def read_picture(image: Any, mask: Any, channel_axis: int | str | None) -> Pictu
         raise ValueError("the mask leaves no pixel")
     channels = layers.astype(np.float64)
     if not inside.all():  # or filters would carry what is masked out into the picture
-        nearest = ndimage.distance_transform_edt(~inside, return_distances=False, return_indices=True)
+        nearest = ndimage.distance_transform_edt(
+            ~inside, return_distances=False, return_indices=True
+        )
         channels = channels[(slice(None), *np.asarray(nearest))]
     for place in np.argwhere(inside & ~np.isfinite(channels).all(axis=0))[:1]:
         raise ValueError(f"pixel {tuple(place.tolist())} is not finite; leave it out with a mask")

@@ -80,7 +80,9 @@ def image_graph(
     picture = read_picture(image, mask, channel_axis)
     offsets = half_neighbourhood(picture.mask, reach)
     first, second, differences, distances = pixel_pairs(
-        pixel_features(picture, features, block_side(picture, features, block)), picture.mask, offsets
+        pixel_features(picture, features, block_side(picture, features, block)),
+        picture.mask,
+        offsets,
     )
     energies = pair_energies(differences, contrast or typical_contrast(differences[distances == 1]))
     energies *= np.exp((1 - distances) / decay)
@@ -107,7 +109,7 @@ def half_neighbourhood(mask: Flags, reach: float) -> list[tuple[int, ...]]:
 def pixel_pairs(
     features: Floats, mask: Flags, offsets: list[tuple[int, ...]]
 ) -> tuple[Nodes, Nodes, Floats, Floats]:
-    """Return each pair of kept pixels, how much their features differ, and how far apart they are."""
+    """Return each pair of kept pixels, how much their features differ, and their distance."""
     numbers = (np.cumsum(mask, dtype=np.int32) - 1).reshape(mask.shape)
 
     def parts() -> Iterator[tuple[Any, ...]]:
@@ -131,4 +133,5 @@ def typical_contrast(differences: Floats) -> float:
 
 def pair_energies(differences: Floats, contrast: float) -> Floats:
     """From −1 for equal pixels to +1 for unlike ones."""
-    return 1 - 2 * np.exp(-np.square(differences / contrast))
+    energies: Floats = 1 - 2 * np.exp(-np.square(differences / contrast))
+    return energies

@@ -83,10 +83,12 @@ def segment_image(
     first, second = first[across], second[across]
     texture = roughness(sharp[:1], scale) if features is None else None
     contrasts = Contrasts.between(first, second, sharp, texture, inside, scale)
-    described = smooth if texture is None else np.concatenate([smooth, texture])
-    regions = Regions.of_pixels(described[:, inside], first, second, contrasts).merged(superpixels)
+    values = np.concatenate([0 * sharp[:1] if texture is None else texture, sharp])[:, inside]
+    regions = Regions.of(superpixels, values, first, second, contrasts)
     labels = np.zeros(inside.shape, np.int32)
-    labels[inside] = 1 + merge_regions(regions, inside.ndim, 0.8 * (block - 1), resolution, seed)[superpixels]
+    labels[inside] = (
+        1 + merge_regions(regions, inside.ndim, 0.8 * (block - 1), resolution, seed)[superpixels]
+    )
     return labels
 
 

@@ -15,7 +15,9 @@ _GREYS = [(level,) * 3 for level in (0.78, 0.62, 0.46, 0.88, 0.3, 0.7, 0.54)]
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
-def community_colours(labels: Labels, first: NDArray[np.int32], second: NDArray[np.int32]) -> Floats:
+def community_colours(
+    labels: Labels, first: NDArray[np.int32], second: NDArray[np.int32]
+) -> Floats:
     """Return each node's RGB colour, given the pairs of nodes that touch."""
     pairs = checks.require("matplotlib", "plot").colormaps["tab20"].colors
     bright = [colour for colour in pairs[::2] + pairs[1::2] if len(set(colour)) > 1]

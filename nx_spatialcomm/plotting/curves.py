@@ -40,17 +40,20 @@ def plot_scan(scan: "Scan") -> Any:
 
 def plot_modularities(scan: "Scan", ax: Any) -> None:
     """Draw each modularity against γ, with its peak marked."""
-    names = {"geometric_modularity": "geometric", "modularity": "Newman-Girvan"}
-    for name in filter(scan.keys().__contains__, names):
-        (line,) = ax.plot(scan.resolutions, scan[name], ".-", label=names[name])
-        ax.axvline(scan.best(name).resolution, color=line.get_color(), linestyle=":")
+    curves = [("modularity", "Newman-Girvan modularity", ax, "C0")]
+    if "geometric_modularity" in scan:  # it is far smaller, so it gets a scale of its own
+        curves.append(("geometric_modularity", "geometric modularity", ax.twinx(), "C3"))
+    for name, label, axes, colour in curves:
+        axes.plot(scan.resolutions, scan[name], ".-", color=colour)
+        axes.axvline(scan.best(name).resolution, color=colour, linestyle=":")
+        axes.set_ylabel(label, color=colour)
+        axes.tick_params("y", labelcolor=colour)
     positive = scan.resolutions[scan.resolutions > 0]
     if len(positive) == len(scan.resolutions):
         ax.set_xscale("log")
     elif len(positive):
         ax.set_xscale("symlog", linthresh=positive[0])
-    ax.set(xlabel=_RESOLUTION, ylabel="modularity")
-    ax.legend()
+    ax.set_xlabel(_RESOLUTION)
 
 
 def _plot_means(ax: Any, scan: "Scan", **labels: str) -> None:

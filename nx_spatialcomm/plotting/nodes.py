@@ -30,7 +30,8 @@ def draw_communities(G: Any, communities: Any, ax: Any = None, **geometry: Any) 
     G : NetworkX graph, igraph.Graph or SciPy sparse matrix
     communities : partition
     ax : matplotlib Axes, optional
-        By default those of a new figure. 3D positions on 2D axes are seen from above.
+        By default those of a new figure. A single layer, or any sample on 2D axes, is seen from
+        above.
     **geometry
         ``pos``, ``radius`` and ``box``, as in :func:`geometric_modularity`.
     """
@@ -43,12 +44,15 @@ def draw_communities(G: Any, communities: Any, ax: Any = None, **geometry: Any) 
     radii = _radii_to_fit(positions) if placed.radii is None else placed.radii
     near = neighbour_pairs(positions, _SEEMS_TO_TOUCH * radii, placed.box)
     colours = community_colours(
-        labels, np.concatenate([edges.first, near.first]), np.concatenate([edges.second, near.second])
+        labels,
+        np.concatenate([edges.first, near.first]),
+        np.concatenate([edges.second, near.second]),
     )
     solid = positions.shape[1] == 3
     if ax is None:
         figure = pyplot.figure(figsize=(7, 7), layout="constrained")
-        ax = figure.add_subplot(projection="3d" if solid else None)
+        deep = solid and len(labels) and np.ptp(positions[:, 2]) > 2 * radii.max()
+        ax = figure.add_subplot(projection="3d" if deep else None)
     if not len(labels):
         return ax
     if ax.name == "3d":

@@ -1,6 +1,6 @@
 """A simulator's own list of contacts (`dump local`), joined to its particles by id.
 
-Such a dump names its columns c_1[1], c_1[2] and so on, so their meaning is found from the particles:
+Such a dump names its columns c_1[1], c_1[2] and so on, so their meaning comes from the particles:
 the ids are the columns that pair up close neighbours, and a force points from one to the other.
 """
 
@@ -68,7 +68,9 @@ def read_contacts(
         named["id1"], named["id2"] = _id_columns(snapshot, places, geometry)
     for column in (named["id1"], named["id2"]):
         for row in np.flatnonzero(places[column] < 0)[:1]:
-            raise fault(path, snapshot.line + 1 + row, f"no particle has the id {table[column][row]:.0f}")
+            raise fault(
+                path, snapshot.line + 1 + row, f"no particle has the id {table[column][row]:.0f}"
+            )
 
     first, second = places[named["id1"]], places[named["id2"]]
     forces = _normal_forces(snapshot, table, named, geometry.displacements(first, second))
@@ -89,7 +91,9 @@ def _named_columns(snapshot: Snapshot, columns: ColumnNames | None) -> dict[str,
         for meaning in given.keys() - _MEANINGS:
             raise ValueError(f"columns can say where {', '.join(_MEANINGS)} are, not {meaning!r}")
         return locate(path, snapshot.names, width, given)
-    return {name: i for i, name in enumerate(one_name_each(path, given, width)) if name in _MEANINGS}
+    return {
+        name: i for i, name in enumerate(one_name_each(path, given, width)) if name in _MEANINGS
+    }
 
 
 def _places(ids: NDArray[Any], values: NDArray[Any]) -> Nodes:

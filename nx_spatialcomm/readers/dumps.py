@@ -87,7 +87,9 @@ class Snapshot:
             self.box,
             columns,
         )
-        return records if records.ids is None else records.take(np.argsort(records.ids, kind="stable"))
+        return (
+            records if records.ids is None else records.take(np.argsort(records.ids, kind="stable"))
+        )
 
     def _positions(self, named: dict[str, NDArray[Any]]) -> Floats:
         for style in _COORDINATE_STYLES:
@@ -102,7 +104,9 @@ class Snapshot:
                     raise fault(self.path, self.line, "scaled coordinates need BOX BOUNDS")
                 size = len(axes)
                 with np.errstate(all="ignore"):  # what is not finite is reported with its line
-                    return self.box.origin[:size] + positions @ self.box.cell[:size, :size]
+                    return np.asarray(
+                        self.box.origin[:size] + positions @ self.box.cell[:size, :size]
+                    )
         raise fault(self.path, self.line, f"no x and y among the columns {' '.join(self.names)}")
 
 
@@ -137,7 +141,9 @@ def snapshots(path: FilePath) -> Iterator[Snapshot]:
             snapshot = _read_snapshot(reader, line)
             line = reader.next()
             if line and not is_dump(line):
-                raise reader.fault(f"more rows than the {len(snapshot.rows)} that the header counts")
+                raise reader.fault(
+                    f"more rows than the {len(snapshot.rows)} that the header counts"
+                )
             yield snapshot
 
 
@@ -189,7 +195,17 @@ def _read_snapshot(reader: _Lines, line: str) -> Snapshot:
         found = next((i for i, row in enumerate(rows) if is_dump(row)), len(rows))
         message = f"the frame ends after {found} of its {count} rows; is the file cut off?"
         raise fault(reader.path, header + found, message)
+    if _ends_mid_number(rows):
+        raise reader.fault("the last number is short and has no line end; is the file cut off?")
     return Snapshot(reader.path, kind, timestep, box, words[1:], header, rows)
+
+
+def _ends_mid_number(rows: list[str]) -> bool:
+    """Simulators end every line. People may not, so a last number that looks whole is let be."""
+    if len(rows) < 2 or rows[-1][-1].isspace():
+        return False
+    *others, last = (len(row.split()[-1]) for row in rows[-100:] if row.strip())
+    return last < min(others, default=0)
 
 
 def _read_count(reader: _Lines, kind: str) -> int:
@@ -221,7 +237,9 @@ def _read_box(reader: _Lines, words: list[str]) -> Box:
         xy, xz, yz = (row[2] if width == 3 else 0.0 for row in rows)
         leans = [(0, xy, xz, xy + xz), (0, yz), (0,)]
         origin = [row[0] - min(lean) for row, lean in zip(rows, leans, strict=True)]
-        x, y, z = (row[1] - max(lean) - low for row, lean, low in zip(rows, leans, origin, strict=True))
+        x, y, z = (
+            row[1] - max(lean) - low for row, lean, low in zip(rows, leans, origin, strict=True)
+        )
         if x < 0 or y < 0 or z < 0:
             raise reader.fault("an upper bound of the box is below its lower bound")
         cell = [[x, 0, 0], [xy, y, 0], [xz, yz, z or x]]  # a 2D box may have no depth

@@ -39,7 +39,9 @@ def blaming(path: FilePath, kind: str) -> Iterator[None]:
     except (ReadError, ImportError, FileNotFoundError, PermissionError, MemoryError):
         raise
     except Exception as error:
-        raise fault(path, None, f"cannot be read as {kind}: {error or type(error).__name__}") from error
+        raise fault(
+            path, None, f"cannot be read as {kind}: {error or type(error).__name__}"
+        ) from error
 
 
 def suffix(path: FilePath) -> str:

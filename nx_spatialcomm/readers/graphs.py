@@ -69,7 +69,7 @@ def _end_columns(names: list[str]) -> list[int]:
 
 
 def _from_gml(text: str) -> Any:
-    G = nx.parse_gml(text, label=None)
+    G = nx.parse_gml(text, label="id")
     labels = {node: data.get("label") for node, data in G.nodes.items()}
     if None in labels.values() or len(set(labels.values())) < len(G):
         return G
@@ -78,7 +78,9 @@ def _from_gml(text: str) -> Any:
 
 def _from_matrix(sheet: Sheet) -> Any:
     if len(sheet.lines) != sheet.width:
-        raise fault(sheet.path, None, f"a matrix of {len(sheet.lines)} by {sheet.width} is not square")
+        raise fault(
+            sheet.path, None, f"a matrix of {len(sheet.lines)} by {sheet.width} is not square"
+        )
     matrix = np.column_stack([sheet.numbers(column) for column in range(sheet.width)])
     kind = nx.Graph if np.array_equal(matrix, matrix.T) else nx.DiGraph
     return nx.from_numpy_array(matrix, create_using=kind)
@@ -93,7 +95,7 @@ def _from_edge_list(sheet: Sheet) -> Any:
     if first.dtype != second.dtype:
         first, second = (sheet.text(column) for column in ends)
     data = {name: sheet.values(i).tolist() for i, name in enumerate(names) if i not in ends}
-    G = nx.Graph()
+    G: Any = nx.Graph()
     for row, (u, v) in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
         attributes = {name: values[row] for name, values in data.items()}
         if G.has_edge(u, v) and G[u][v] != attributes:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
-from ..arrays import Flags, Floats
+from ..arrays import Floats
 from ..geometry import Box
 from ..particles import Particles
 from .files import FilePath, fault
@@ -34,7 +34,9 @@ class Records(NamedTuple):
     def particles(self) -> Particles:
         """Check the records. A sample with one z throughout is 2D."""
         positions, box = self.positions, self.box
-        self._refuse(~np.isfinite(positions).all(axis=1), "the position {} is not finite", positions)
+        self._refuse(
+            ~np.isfinite(positions).all(axis=1), "the position {} is not finite", positions
+        )
         if self.radii is not None:
             valid = np.isfinite(self.radii) & (self.radii >= 0)
             self._refuse(~valid, "the radius {} is negative or not finite", self.radii)
@@ -50,7 +52,7 @@ class Records(NamedTuple):
             box = box and Box(box.cell[:2, :2], box.periodic[:2], box.origin[:2])
         return Particles(positions, self.radii, self.ids, self.types, box, self.columns)
 
-    def _refuse(self, bad: Flags, message: str, values: NDArray[Any]) -> None:
+    def _refuse(self, bad: Any, message: str, values: NDArray[Any]) -> None:
         for row in np.flatnonzero(bad)[:1]:
             line = None if self.lines is None else int(self.lines[row])
             raise fault(self.path, line, message.format(repr(checks.plain(values[row]))))

@@ -171,7 +171,9 @@ def _find_separator(lines: list[str]) -> tuple[str, int]:
         rows = list(csv.reader(spaced, delimiter=separator, skipinitialspace=separator != "\t"))
         filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
         numbers = [_count_numbers(row) for row in filled]
-        numeric = [len(row) - count for row, count in zip(filled, numbers, strict=True) if count > 1]
+        numeric = [
+            len(row) - count for row, count in zip(filled, numbers, strict=True) if count > 1
+        ]
         rank = len(numeric), -sum(numeric), sum(len(row) > 1 for row in filled)
         ranked.append((rank, separator, max(map(len, rows), default=0)))
     _, separator, width = max(ranked, key=lambda option: option[0])
@@ -193,7 +195,9 @@ def _is_units(row: list[str]) -> bool:
 def _is_comment(rows: Any) -> Any:
     # "#N/A" and its kin are a spreadsheet's errors, and "#12" may be a name.
     pattern = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|\d+$)")
-    return np.array([cell[:1] == "#" and bool(pattern.match(cell)) for cell in rows.iloc[:, 0]], bool)
+    return np.array(
+        [cell[:1] == "#" and bool(pattern.match(cell)) for cell in rows.iloc[:, 0]], bool
+    )
 
 
 def _find_data(path: FilePath, top: list[list[str]]) -> tuple[int, int | None]:

@@ -24,7 +24,9 @@ _MEANINGS = {
     "frame": ["frame", "timestep", "step"],
 }
 _UNIT = re.compile(r"\s*(?:[\[(](.*)[\])]|[_ /]+([mcnuµμ]?m|px|pixels?))$")
-_FILLER = re.compile(r"particle|atom|node(?=.)|position|pos|coordinate|coord|cent(re|er|roid)|[\W_]")
+_FILLER = re.compile(
+    r"particle|atom|node(?=.)|position|pos|coordinate|coord|cent(re|er|roid)|[\W_]"
+)
 
 
 def parse_column_names(columns: ColumnNames | None) -> Sequence[str] | Mapping[str, Any] | None:

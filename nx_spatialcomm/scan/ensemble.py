@@ -52,7 +52,9 @@ class Ensemble(NamedTuple):
         return self.models[0].size * self.replicas * self.trials * self.effort
 
     def problem(self, replica: int, resolution: float, temperature: float = 0) -> Problem:
-        return Problem(self.models[replica % len(self.models)], resolution, self.effort, temperature)
+        return Problem(
+            self.models[replica % len(self.models)], resolution, self.effort, temperature
+        )
 
 
 def read_frames(G: Any, weight: Any) -> list[Frame]:
@@ -90,7 +92,9 @@ def make_ensemble(
     checks.within_limit("stored labels", replicas * frames[0].graph.node_count, "these replicas")
     models = [absolute_potts(f.graph, f.source.missing_weight(missing_weight)) for f in frames]
     trials, effort = checks.integer("trials", trials), checks.integer("effort", effort)
-    return Ensemble(models, mean_of(models), replicas, trials, effort, coupled, tasks.root_seed(seed))
+    return Ensemble(
+        models, mean_of(models), replicas, trials, effort, coupled, tasks.root_seed(seed)
+    )
 
 
 def axis_values(name: str, values: Any) -> Floats:

@@ -42,7 +42,8 @@ def automatic_range(model: Hamiltonian, seed: int, workers: int | None) -> Float
     down = _steps_until(lambda k: community_count(solve(balance / _STEP**k)) <= components)
     up = _steps_until(lambda k: only_cliques(balance * _STEP**k))
     count = min(max(round(_PER_DECADE * (down + up) * math.log10(_STEP)), _FEWEST), _MOST)
-    return balance * _STEP ** np.linspace(-down, up, count)
+    # One solve can miss a split that barely pays, so go half a step further down.
+    return balance * _STEP ** np.linspace(-down - 0.5, up, count)
 
 
 def _steps_until(reached: Callable[[int], bool]) -> int:

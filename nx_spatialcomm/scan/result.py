@@ -9,7 +9,7 @@ import numpy as np
 from .. import checks
 from ..arrays import Floats
 from ..convert import Source
-from ..partition import community_count
+from ..partition import community_count, counted
 from .ensemble import Point
 from .levels import Plateau, plateaus
 from .table import Table
@@ -34,7 +34,7 @@ class Level:
     def __repr__(self) -> str:
         low, high = self.resolution_range
         return (
-            f"<{self.n_communities} communities at resolution {self.resolution:.3g} "
+            f"<{counted(self.n_communities)} at resolution {self.resolution:.3g} "
             f"({low:.3g} to {high:.3g}), stability {self.stability:.2f}>"
         )
 
@@ -70,7 +70,10 @@ class Scan(Table):
             "n_communities": np.array([community_count(point.labels) for point in points]),
             "energy": np.array([point.terms.energy(point.resolution) for point in points]),
             **scores,
-            **{name: np.array([p.statistics[name] for p in points]) for name in points[0].statistics},
+            **{
+                name: np.array([p.statistics[name] for p in points])
+                for name in points[0].statistics
+            },
         }
 
     @property

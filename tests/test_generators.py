@@ -1,0 +1,82 @@
+import math
+
+import igraph
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+import nx_spatialcomm as sc
+from nx_spatialcomm import generators
+
+SMALL = {
+    "packing": lambda **options: generators.centripetal_packing(40, seed=1, **options),
+    "jammed": lambda **options: generators.jammed_packing(40, seed=1, **options),
+    "hexagonal": lambda **options: generators.hexagonal_lattice(4, 4, periodic=True, **options),
+    "stencil": lambda **options: generators.stencil_lattice(4, (3, 6), **options),
+    "polycrystal": lambda **options: generators.polycrystal(
+        300, 3, dimensions=3, seed=1, **options
+    ),
+}
+
+
+@pytest.mark.parametrize("make", SMALL.values(), ids=SMALL)
+def test_every_graph_type_and_file_holds_the_same_sample(make, tmp_path):
+    G = make()
+    nx.write_gml(G, tmp_path / "G.gml")
+    nx.write_graphml(G, tmp_path / "G.graphml")
+    others = [make(create_using=igraph.Graph), make(create_using=csr_array)]
+    others += [nx.read_gml(tmp_path / "G.gml"), nx.read_graphml(tmp_path / "G.graphml")]
+    labels = np.arange(len(G)) % 3
+    for other in others:
+        assert sc.geometric_modularity(other, labels) == sc.geometric_modularity(G, labels)
+        energies = (sc.potts_energy(graph, labels, 1, weight=None) for graph in (G, other))
+        assert len(set(energies)) == 1
+
+
+@pytest.mark.parametrize(
+    ("G", "degree"),
+    [
+        (generators.hexagonal_lattice(6, 5, periodic=True, radius=0.01), 6),
+        (generators.square_lattice(3, 7, periodic=True), 4),
+        (generators.fcc_lattice(2, periodic=True), 12),
+    ],
+)
+def test_periodic_lattices_are_regular(G, degree):
+    assert {k for _, k in G.degree} == {degree}
+
+
+def test_open_lattices_and_vacancies():
+    assert nx.is_isomorphic(generators.square_lattice(3, 4), nx.grid_2d_graph(3, 4))
+    assert len(generators.hexagonal_lattice(10, 10, vacancies=0.13, seed=1)) == 87
+
+
+def test_the_stencil_lacks_every_other_site_of_every_sixth_line():
+    sites = {(data["row"], data["column"]) for data in generators.stencil_lattice(3).nodes.values()}
+    removed = {(line, along) for line in range(0, 18, 6) for along in range(0, 18, 2)}
+    assert sites == set(np.ndindex(18, 18)) - removed - {site[::-1] for site in removed}
+
+
+def test_blocks_score_best_where_their_edges_meet_the_seams():
+    A = generators.stencil_lattice(12, (6, 12, 24), create_using=csr_array)
+    Q = {
+        side: sc.geometric_modularity(A, A.row // side * 100 + A.column // side)
+        for side in range(4, 27)
+    }
+    assert all(Q[side] > max(Q[side - 1], Q[side + 1]) for side in (6, 12, 24))
+
+
+def test_planted_densities():
+    A = generators.planted_partition(4, 200, 0.3, 0.05, seed=1, create_using=csr_array)
+    same = np.equal.outer(A.group, A.group)
+    links = A.toarray()
+    assert links[same].sum() / (same.sum() - 800) == pytest.approx(0.3, abs=0.006)
+    assert links[~same].mean() == pytest.approx(0.05, abs=0.002)
+
+
+def test_the_jammed_box_has_the_packing_fraction():
+    radii = np.array([0.5, 0.7] * 40)
+    G = generators.jammed_packing(80, radii, 0.88, seed=1)
+    assert math.pi * (radii**2).sum() / sc.Box(G.graph["box"]).volume == pytest.approx(0.88)
+    with pytest.raises(ValueError, match="do not jam"):
+        generators.jammed_packing(80, radii, 0.5, seed=1)
