@@ -113,7 +113,7 @@ def potts_communities(
     )
     if parents is not None:
         labels = largest_first(labels[parents])
-    return source.answer(labels, lambda: model.terms(labels).energy(gamma), weight)
+    return source.answer(labels, lambda: model.terms(labels).energy(gamma))
 
 
 def _merged_start(start: Labels, parents: Labels, fixed: Flags) -> Labels:

@@ -56,7 +56,7 @@ def geometric_communities(
     model = contacts if quality.flat else ferromagnet(from_edges(quality.couplings))
     grains = solver.search(solver.Problem(model, 0.0, effort), seed, workers=workers)
     labels = solver.absorb_fragments(contacts, grains, min_size, seed, workers)
-    return source.answer(labels, lambda: quality(labels), weight=None)
+    return source.answer(labels, lambda: quality(labels))
 
 
 def force_chains(
@@ -112,4 +112,4 @@ def force_chains(
     model = geographic(graph)
     problem = solver.Problem(model, gamma, checks.integer("effort", effort))
     labels = solver.search(problem, tasks.root_seed(seed), workers=workers)
-    return source.answer(labels, lambda: model.terms(labels).energy(gamma), weight)
+    return source.answer(labels, lambda: model.terms(labels).energy(gamma))

@@ -6,7 +6,8 @@ import numpy as np
 
 from . import tasks
 from ._kernels.scores import geometric_pairs, signed_sum
-from .arrays import Labels
+from ._kernels.team import Team
+from .arrays import Floats, Labels, Nodes
 from .geometry import Geometry
 from .graph import Edges, Graph
 from .hamiltonian import newman_girvan
@@ -16,13 +17,15 @@ from .neighbours import neighbour_pairs
 #: x_c does not, so it is taken in by more than rounding can move a distance.
 _NEAR = 1.05
 _STRICT = 1 - 1e-12
+_PAIRS_PER_SHARE = 1_000_000
 
 
 class GeometricModularity(NamedTuple):
     """Q = (1/m) Σ_{i<j} J_ij (2δ_ij − 1), from Kishore et al., Eqs. 3 to 6."""
 
-    #: The pairs whose J_ij is not zero.
-    couplings: Edges
+    #: The pairs whose J_ij is not zero, in the shares that threads found them in.
+    shares: list[tuple[Nodes, Nodes, Floats]]
+    node_count: int
     edge_count: int
 
     @classmethod
@@ -31,22 +34,30 @@ class GeometricModularity(NamedTuple):
     ) -> "GeometricModularity":
         reach = _STRICT * _reach(graph, geometry)
         near = neighbour_pairs(geometry.positions, reach, geometry.box, workers)
-        pairs = tasks.run(
-            lambda team: geometric_pairs(
-                graph.indptr, graph.indices, near.first, near.second, team
-            ),
-            work=(len(graph.indices) + len(near.first)) / 20,
-            workers=1,
-        )
-        return cls(Edges(graph.node_count, *pairs), len(graph.indices) // 2)
+        degrees, size = graph.degrees.astype(np.int32), len(graph.indices) + len(near.first)
+        count = size // _PAIRS_PER_SHARE + 1
+
+        def share(i: int, team: Team) -> tuple[Nodes, Nodes, Floats]:
+            rows, pairs = (
+                slice(n * i // count, n * (i + 1) // count) for n in (len(degrees), len(near.first))
+            )
+            return geometric_pairs(*graph[:2], degrees, rows, *near.take(pairs)[:2], team)
+
+        shares = tasks.run_each(share, range(count), work=size / count / 20, workers=workers)
+        return cls(shares, graph.node_count, len(graph.indices) // 2)
+
+    @property
+    def couplings(self) -> Edges:
+        first, second, values = map(np.concatenate, zip(*self.shares, strict=True))
+        return Edges(self.node_count, first, second, values)
 
     @property
     def flat(self) -> bool:
         """Whether Q is zero for every partition, as on a regular graph."""
-        return len(self.couplings.first) == 0
+        return not any(len(first) for first, _, _ in self.shares)
 
     def __call__(self, labels: Labels) -> float:
-        return signed_sum(*self.couplings[1:4], labels) / max(self.edge_count, 1)
+        return sum(signed_sum(*share, labels) for share in self.shares) / max(self.edge_count, 1)
 
 
 def _reach(graph: Graph, geometry: Geometry) -> Any:

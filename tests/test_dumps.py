@@ -73,7 +73,7 @@ def test_frames_are_streamed_and_picked(saved):
     [
         ("", "line 1: the file is empty"),
         (dump()[:-8], "line 12: .*cut off"),
-        (dump()[:-2], "line 12: .*cut off"),
+        (dump(rows="1 1 0 0 0 .25\n2 1 1 1 1 .2"), "line 11: .*cut off"),
         (dump()[:40], "line 4: .*cut off"),
         (dump(count=4), "line 12: .*3 of its 4"),
         (dump(count=4) + dump(), "line 12: .*3 of its 4"),
@@ -93,10 +93,10 @@ def test_a_fault_is_named_with_its_file_and_line(saved, text, cause):
 
 def test_a_contact_list_is_joined_by_id(saved):
     particles = sc.read_particles(saved(dump()))
-    rows = "11 5 1 0.7 -3 0.5 0\n12 1000000 1 0.1 0.7 0.6 -0.2\n"
+    rows = "11 5 1 0 -3 0.5 0\n12 1000000 1 -9 0.7 0.6 -0.2\n"
     path = saved(dump("index c[1] c[2] c[3] c[4] c[5] c[6]", rows, kind="ENTRIES"), "contacts")
     named = sc.read_contacts(path, particles, columns="id1=c[1],id2=c[2],force=3")
-    assert list(named.edges(data="force")) == [(1, 5, 0.7), (1, 1_000_000, 0.1)]
+    assert list(named.edges(data="force")) == [(1, 5, 0), (1, 1_000_000, 9)]
     found = sc.read_contacts(path, particles)
     assert [force for *_, force in found.edges(data="force")] == pytest.approx([3, 0.89**0.5])
     with pytest.raises(ValueError, match="line 10: no particle has the id 6"):

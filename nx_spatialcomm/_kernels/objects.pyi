@@ -3,7 +3,7 @@ from typing import Any
 
 from ..arrays import Labels, Nodes
 
-def pair_columns(pairs: list[tuple[int, int]]) -> tuple[Nodes, Nodes]: ...
+def edge_columns(graph: Any) -> tuple[Nodes, Nodes]: ...
 def adjacency_edges(
     adjacency: Iterable[Any],
     nodes: list[Hashable],

@@ -4,16 +4,29 @@ import numpy as np
 
 from libc.stdint cimport int32_t
 
+cdef extern from "Python.h":
+    int PyGC_Disable()
+    int PyGC_Enable()
+
 cdef object ABSENT = object()
 
 
-def pair_columns(list pairs):
-    """Split a list of (int, int) tuples into two arrays."""
+def edge_columns(graph):
+    """Return the two ends of each edge of an igraph graph, as arrays."""
+    # Millions of new tuples would set off collections that can find nothing to free.
+    cdef bint collecting = PyGC_Disable()
+    cdef list pairs
+    try:
+        pairs = graph.get_edgelist()
+    finally:
+        if collecting:
+            PyGC_Enable()
     first_array, second_array = np.empty(len(pairs), np.int32), np.empty(len(pairs), np.int32)
     cdef int32_t[::1] first = first_array, second = second_array
     cdef Py_ssize_t i
     for i in range(len(pairs)):
         first[i], second[i] = pairs[i]
+        pairs[i] = None  # freed while it is in the cache
     return first_array, second_array
 
 

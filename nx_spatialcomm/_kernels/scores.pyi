@@ -11,6 +11,12 @@ def energy_terms(
     team: Team,
 ) -> tuple[float, float, float]: ...
 def geometric_pairs(
-    indptr: Offsets, indices: Nodes, near_first: Nodes, near_second: Nodes, team: Team
+    indptr: Offsets,
+    indices: Nodes,
+    degree: Nodes,
+    rows: slice,
+    near_first: Nodes,
+    near_second: Nodes,
+    team: Team,
 ) -> tuple[Nodes, Nodes, Floats]: ...
 def signed_sum(first: Nodes, second: Nodes, coupling: Floats, labels: Labels) -> float: ...

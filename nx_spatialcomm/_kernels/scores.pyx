@@ -45,6 +45,8 @@ def energy_terms(
 def geometric_pairs(
     const int64_t[::1] indptr,
     const int32_t[::1] indices,
+    const int32_t[::1] degree,
+    rows,
     const int32_t[::1] near_first,
     const int32_t[::1] near_second,
     Team team,
@@ -52,18 +54,18 @@ def geometric_pairs(
     """Return (first, second, J) for the pairs with J != 0 in Kishore et al.'s Eqs. 3 and 4.
 
     With s = (k_i + k_j) / 2 - <k>, J is s on an edge and -|s| on a near pair that is no edge.
+    Only the edges of a range of `rows` are listed.
     """
-    cdef int64_t count = indptr.shape[0] - 1
-    cdef int64_t room = indices.shape[0] // 2 + near_first.shape[0] + 1
+    cdef int32_t count = degree.shape[0], low = rows.start, high = rows.stop
+    cdef int64_t room = indptr[high] - indptr[low] + near_first.shape[0] + 1
     arrays = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
     cdef int32_t[::1] first = arrays[0], second = arrays[1]
     cdef double[::1] coupling = arrays[2]
-    cdef int32_t[::1] degree = np.diff(indptr).astype(np.int32)
     cdef double mean_degree = indices.shape[0] / <double>max(count, 1)
     cdef int64_t i, e, found = 0
     cdef int32_t u, v
     with nogil:
-        for u in range(count):
+        for u in range(low, high):
             for e in range(indptr[u], indptr[u + 1]):
                 first[found], second[found] = u, indices[e]
                 coupling[found] = 0.5 * (degree[u] + degree[indices[e]]) - mean_degree

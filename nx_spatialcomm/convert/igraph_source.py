@@ -1,18 +1,21 @@
 """igraph graphs: partitions are VertexClusterings, and nodes are vertex indices."""
 
+import sys
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._kernels.objects import pair_columns
+from .._kernels.objects import edge_columns
 from ..arrays import ONES, Floats, Labels
 from ..graph import Edges
 from .source import Source
 
 
 class IgraphSource(Source):
+    _weights: Floats | None = None
+
     def __init__(self, G: Any) -> None:
         super().__init__(G)
         self.nodes = range(G.vcount())
@@ -28,9 +31,10 @@ class IgraphSource(Source):
         return self.node_values("name") or self.nodes
 
     def edges(self, weight: Any = "weight") -> Edges:
-        first, second = pair_columns(self.G.get_edgelist())
+        first, second = edge_columns(self.G)
         values = self._weight_values(weight)
-        weights = ONES if values is None else self._checked_weights(values, first, second)
+        self._weights = None if values is None else self._checked_weights(values, first, second)
+        weights = ONES if self._weights is None else self._weights
         return Edges(len(self.nodes), first, second, weights, self.G.is_directed())
 
     def _weight_values(self, weight: Any) -> Any:
@@ -56,13 +60,10 @@ class IgraphSource(Source):
     def attribute(self, name: str) -> Any:
         return self.G[name] if name in self.G.attributes() else None
 
-    def answer(self, labels: Labels, quality: Any = None, weight: Any = "weight") -> Any:
-        from igraph import VertexClustering
-
-        values = self._weight_values(weight)
+    def answer(self, labels: Labels, quality: Any = None) -> Any:
         # Ordinary modularity is undefined for negative weights, so it counts the positive ones.
-        weights = None if values is None else np.maximum(np.asarray(values, float), 0).tolist()
-        return VertexClustering(
+        weights = None if self._weights is None else np.maximum(self._weights, 0)
+        return sys.modules["igraph"].VertexClustering(
             self.G,
             labels.tolist(),
             params={"quality": quality and quality()},

@@ -50,11 +50,11 @@ class Source(ABC):
         """Return an attribute of the whole graph, or None."""
 
     @abstractmethod
-    def answer(self, labels: Labels, quality: Any = None, weight: Any = "weight") -> Any:
+    def answer(self, labels: Labels, quality: Any = None) -> Any:
         """Return a partition, numbered largest first, in this library's convention.
 
-        igraph results also hold `quality()`, the method's own score, and the `weight` with which
-        to compute their ordinary modularity.
+        igraph results also hold `quality()`, the method's own score. Their ordinary modularity
+        uses the weights that were last read.
         """
 
     @abstractmethod

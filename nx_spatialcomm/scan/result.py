@@ -57,11 +57,10 @@ class Scan(Table):
         points: list[Point],
         scores: dict[str, Floats],
         source: Source,
-        weight: Any,
         total_attraction: float,
         default_ranking: str,
     ) -> None:
-        self._points, self._source, self._weight = points, source, weight
+        self._points, self._source = points, source
         self._total_attraction = total_attraction
         #: What ``best()`` ranks by when it is not told.
         self.default_ranking = default_ranking
@@ -127,7 +126,7 @@ class Scan(Table):
         plateau = next((p for p in self._plateaus if p.first <= index <= p.last), alone)
         return Level(
             gamma,
-            self._source.answer(labels.copy(), lambda: terms.energy(gamma), self._weight),
+            self._source.answer(labels.copy(), lambda: terms.energy(gamma)),
             community_count(labels),
             (self._points[plateau.first].resolution, self._points[plateau.last].resolution),
             plateau.stability,

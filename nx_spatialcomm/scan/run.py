@@ -101,7 +101,7 @@ def resolution_scan(
 
     total_attraction = model.terms(np.zeros(model.node_count, np.int32)).attraction
     scores = {name: score(name, points) for name in scorers}
-    return Scan(points, scores, frames[0].source, weight, total_attraction, ranking)
+    return Scan(points, scores, frames[0].source, total_attraction, ranking)
 
 
 def _scorers(
