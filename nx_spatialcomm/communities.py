@@ -108,12 +108,13 @@ def potts_communities(
     if held is not None:
         problem, parents = solver.hold_fixed(problem, *held)
         start = None if start is None else _merged_start(start, parents, held[0])
-    labels = solver.search(
+    labels, energy = solver.search(
         problem, seed, trials=trials, coupled=coupled, initial=start, workers=workers
     )
     if parents is not None:
         labels = largest_first(labels[parents])
-    return source.answer(labels, lambda: model.terms(labels).energy(gamma))
+        energy = model.terms(labels).energy(gamma)
+    return source.answer(labels, energy)
 
 
 def _merged_start(start: Labels, parents: Labels, fixed: Flags) -> Labels:

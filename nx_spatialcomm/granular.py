@@ -54,9 +54,9 @@ def geometric_communities(
     quality = GeometricModularity.of(graph, convert.read_geometry(source, **geometry), workers)
     contacts = ferromagnet(graph)
     model = contacts if quality.flat else ferromagnet(from_edges(quality.couplings))
-    grains = solver.search(solver.Problem(model, 0.0, effort), seed, workers=workers)
+    grains = solver.search(solver.Problem(model, 0.0, effort), seed, workers=workers).labels
     labels = solver.absorb_fragments(contacts, grains, min_size, seed, workers)
-    return source.answer(labels, lambda: quality(labels))
+    return source.answer(labels, quality(labels))
 
 
 def force_chains(
@@ -109,7 +109,5 @@ def force_chains(
             f"the force on edge {(source.nodes[first[i]], source.nodes[second[i]])} is "
             f"{forces[i]}, but force chains need magnitudes"
         )
-    model = geographic(graph)
-    problem = solver.Problem(model, gamma, checks.integer("effort", effort))
-    labels = solver.search(problem, tasks.root_seed(seed), workers=workers)
-    return source.answer(labels, lambda: model.terms(labels).energy(gamma))
+    problem = solver.Problem(geographic(graph), gamma, checks.integer("effort", effort))
+    return source.answer(*solver.search(problem, tasks.root_seed(seed), workers=workers))

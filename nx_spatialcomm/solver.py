@@ -1,6 +1,7 @@
 """Minimise a Hamiltonian: single solves, the best of several, and their recombination."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -81,14 +82,15 @@ def search(
     coupled: bool = False,
     initial: Labels | None = None,
     workers: int | None = None,
-) -> Labels:
-    """Return the labels, largest community first, of the best of `trials` solves."""
+) -> Solution:
+    """Return the best of `trials` solves, with its largest community first."""
 
     def trial(index: int, team: Team) -> Solution:
         return problem.solve(tasks.child_seed(seed, index), team, initial)
 
     if trials == 1:
-        return largest_first(tasks.run_each(trial, [0], work=problem.work, workers=workers)[0][0])
+        labels, energy = tasks.run(partial(trial, 0), work=problem.work, workers=workers)
+        return Solution(largest_first(labels), energy)
     checks.within_limit("solves", trials, "so many trials")
     checks.within_limit("stored labels", coupled * trials * problem.model.node_count, "coupling")
     kept: list[Solution] = []
@@ -99,7 +101,7 @@ def search(
         kept = kept if coupled else [lowest(kept)]
     work = problem.work * (len(kept) - 1)
     best = tasks.run(lambda team: problem.couple(kept, seed, team), work=work, workers=workers)
-    return largest_first(best.labels)
+    return Solution(largest_first(best.labels), best.energy)
 
 
 def hold_fixed(problem: Problem, fixed: Flags, groups: Labels) -> tuple[Problem, Labels]:
@@ -123,4 +125,4 @@ def absorb_fragments(
     if large.all():
         return labels
     problem = Problem(links.contract(labels), 0.0, pinned=large)
-    return largest_first(search(problem, seed, workers=workers)[labels])
+    return largest_first(search(problem, seed, workers=workers).labels[labels])

@@ -30,6 +30,8 @@ _WORTH_A_THREAD = 50_000
 _THREAD_BYTES = 10_000_000
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 2.0
+# A team of one that is never stopped has no state, so all short tasks can share it.
+_ALONE = Team(StopFlag(), 1)
 
 
 def root_seed(seed: Seed | None) -> int:
@@ -63,6 +65,8 @@ def worker_count(workers: int | None) -> int:
 
 def run(task: Callable[[Team], Result], *, work: float, workers: int | None = None) -> Result:
     """Run one interruptible task, whose kernels may share their loops among the team."""
+    if work < _WORTH_A_THREAD and workers in (None, 1):
+        return task(_ALONE)
     return run_each(lambda _, team: task(team), [None], work=work, workers=workers)[0]
 
 
@@ -78,16 +82,14 @@ def run_each(
 
     `advance(count)` is told, in the calling thread, how many more items have finished.
     """
-    stop = StopFlag()
     if work * len(items) < _WORTH_A_THREAD:
         if workers is not None:
             worker_count(workers)
-        alone = Team(stop, 1)
-        finished = [task(item, alone) for item in items]
+        finished = [task(item, _ALONE) for item in items]
         advance(len(items))
         return finished
 
-    workers = worker_count(workers)
+    stop, workers = StopFlag(), worker_count(workers)
     lanes = min(workers, len(items))
     _check_room_for_threads(workers)
     waiting = iter(range(len(items)))

@@ -94,7 +94,7 @@ def test_register_adds_functions_and_methods_in_each_style():
         found = g.community_potts(0.3, weights=weights, seed=1)
         expected = sc.potts_communities(G, 0.3, weight=weight, seed=1)
         assert list(map(set, found)) == expected
-        assert g.potts_energy(found, 0.3, weights=weights) == found.quality
+        assert g.potts_energy(found, 0.3, weights=weights) == pytest.approx(found.quality)
     crystal = sc.generators.polycrystal(500, 2, seed=1, create_using=igraph.Graph)
     grains = crystal.community_geometric(seed=1)
     assert crystal.geometric_modularity(grains) == grains.quality > 0

@@ -76,6 +76,7 @@ def symmetric_rows(
     cdef int32_t[::1] indices = indices_array
     cdef double[::1] values
     cdef double* stored = NULL
+    cdef double* row_values
     cdef int64_t edge, entry, entries = 0
     cdef int32_t u, v
     cdef bint repeated = False
@@ -109,9 +110,8 @@ def symmetric_rows(
         for u in range(count):
             if indptr[u + 1] - indptr[u] > 1:
                 entry = indptr[u]
-                repeated |= sort_row(
-                    &indices[entry], NULL if stored == NULL else stored + entry, indptr[u + 1] - entry
-                )
+                row_values = NULL if stored == NULL else stored + entry
+                repeated |= sort_row(&indices[entry], row_values, indptr[u + 1] - entry)
             if team.stop[0]:
                 team.check()
 

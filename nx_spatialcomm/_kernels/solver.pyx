@@ -9,7 +9,7 @@ import numpy as np
 
 cimport cython
 from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, fabs, log
+from libc.math cimport INFINITY, cbrt, fabs, log
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset

@@ -28,10 +28,10 @@ def levels(problem: Problem, final: Labels, seed: int, least_gain: float) -> Ite
     reached, lowest = 0.0, energy(final)
     while True:
         seed = tasks.child_seed(seed, 0)
-        merged = solver.search(Problem(model, problem.resolution, solver.MOVES_ONLY), seed)
+        merged, _ = solver.search(Problem(model, problem.resolution, solver.MOVES_ONLY), seed)
         # As Leiden promises, no community is left in pieces.
         links = Problem(ferromagnet(Graph(*model.within(merged)[:2], ONES)), 0.0, effort=0)
-        merged = solver.search(links, seed, initial=merged)
+        merged, _ = solver.search(links, seed, initial=merged)
         labels = largest_first(merged[labels])
         if community_count(merged) in (model.node_count, community_count(final)):
             break

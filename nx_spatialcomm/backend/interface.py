@@ -134,7 +134,7 @@ class _Search:
         )
         self.problem = solver.Problem(model, checks.non_negative("resolution", resolution))
         self.nodes, self.seed, self.threshold = G.nodes, tasks.root_seed(seed), threshold
-        self.final = solver.search(self.problem, self.seed)
+        self.final = solver.search(self.problem, self.seed).labels
 
     def communities(self, max_level: int | None) -> Communities:
         if max_level is None and self.threshold <= _THRESHOLD:

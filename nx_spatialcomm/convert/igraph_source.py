@@ -60,13 +60,13 @@ class IgraphSource(Source):
     def attribute(self, name: str) -> Any:
         return self.G[name] if name in self.G.attributes() else None
 
-    def answer(self, labels: Labels, quality: Any = None) -> Any:
+    def answer(self, labels: Labels, quality: float) -> Any:
         # Ordinary modularity is undefined for negative weights, so it counts the positive ones.
         weights = None if self._weights is None else np.maximum(self._weights, 0)
         return sys.modules["igraph"].VertexClustering(
             self.G,
             labels.tolist(),
-            params={"quality": quality and quality()},
+            params={"quality": quality},
             modularity_params={"weights": weights},
         )
 

@@ -38,7 +38,7 @@ class NetworkXSource(Source):
     def attribute(self, name: str) -> Any:
         return self.G.graph.get(name)
 
-    def answer(self, labels: Labels, quality: Any = None) -> list[set[Hashable]]:
+    def answer(self, labels: Labels, quality: float) -> list[set[Hashable]]:
         return node_sets(self.nodes, labels)
 
     def per_node(self, values: Floats) -> dict[Hashable, float]:

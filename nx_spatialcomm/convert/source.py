@@ -50,10 +50,10 @@ class Source(ABC):
         """Return an attribute of the whole graph, or None."""
 
     @abstractmethod
-    def answer(self, labels: Labels, quality: Any = None) -> Any:
+    def answer(self, labels: Labels, quality: float) -> Any:
         """Return a partition, numbered largest first, in this library's convention.
 
-        igraph results also hold `quality()`, the method's own score. Their ordinary modularity
+        igraph results also hold `quality`, the method's own score. Their ordinary modularity
         uses the weights that were last read.
         """
 

@@ -90,7 +90,7 @@ class SparseSource(Source):
     def attribute(self, name: str) -> Any:
         return vars(self.G).get(name)
 
-    def answer(self, labels: Labels, quality: Any = None) -> Labels:
+    def answer(self, labels: Labels, quality: float) -> Labels:
         return labels
 
     def per_node(self, values: Floats) -> Floats:

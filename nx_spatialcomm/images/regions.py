@@ -130,7 +130,7 @@ def merge_regions(
         if (leanings > 0).any():
             weights = regions.borders[:, 0] * _without_bridges(regions, leanings)
             graph = from_edges(Edges(len(regions.sums), regions.first, regions.second, weights))
-            merged = solver.search(
+            merged, _ = solver.search(
                 solver.Problem(ferromagnet(graph), 0.0, effort=0), seed, workers=1
             )
             regions, labels = regions.merged(merged), merged[labels]

@@ -100,8 +100,10 @@ def _superpixels(
     resolution = 2 / size ** (1 + 1 / dimensions)
     attraction = np.maximum((1 + bonds.weights) / 2, 0.02)
     model = absolute_potts(from_edges(bonds._replace(weights=attraction)), 1.0)
-    labels = solver.search(solver.Problem(model, resolution, 1, temperature), seed, workers=workers)
+    labels, _ = solver.search(
+        solver.Problem(model, resolution, 1, temperature), seed, workers=workers
+    )
     if temperature:  # a sample has stray pixels, which the nearest minimum tidies away
         settle = solver.Problem(model, resolution, effort=0)
-        labels = solver.search(settle, seed, initial=labels, workers=workers)
+        labels, _ = solver.search(settle, seed, initial=labels, workers=workers)
     return labels

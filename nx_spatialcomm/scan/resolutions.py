@@ -32,7 +32,7 @@ def automatic_range(model: Hamiltonian, seed: int, workers: int | None) -> Float
     balance = whole.attraction / whole.repulsion
 
     def solve(resolution: float) -> Labels:
-        return solver.search(solver.Problem(model, resolution), seed, workers=workers)
+        return solver.search(solver.Problem(model, resolution), seed, workers=workers).labels
 
     def only_cliques(resolution: float) -> bool:
         terms = model.terms(solve(resolution))

@@ -126,7 +126,7 @@ class Scan(Table):
         plateau = next((p for p in self._plateaus if p.first <= index <= p.last), alone)
         return Level(
             gamma,
-            self._source.answer(labels.copy(), lambda: terms.energy(gamma)),
+            self._source.answer(labels.copy(), terms.energy(gamma)),
             community_count(labels),
             (self._points[plateau.first].resolution, self._points[plateau.last].resolution),
             plateau.stability,

@@ -2,12 +2,14 @@
 #
 # The first cycle has no partition to respect, and contracts the communities that node moves form,
 # as Louvain does. Later cycles contract clusters within communities, as Leiden does, so that coarse
-# levels move whole patches between communities. `effort` adds such cycles, which is what helps large
-# communities, and lengthens the first of them, which is what helps small ones.
+# levels move whole patches between communities.
+#
+# `effort` lengthens the first of those, which is what helps small communities. It also adds rounds
+# that split communities under a raised background and merge them anew, which helps large ones.
 
 cdef struct Schedule:
     bint fresh          # whether the nodes start alone
-    int64_t sweeps      # of annealing at each level
+    double sweeps       # of annealing at this level
     double hot          # the starting temperature, in units of a typical attraction
 
 cdef struct Record:
@@ -18,7 +20,8 @@ cdef enum:
     MOST_LEVELS = 40
     # A level is worth building if one node in this many would merge. `settle` finds the rest.
     SCARCEST_MERGES = 200
-    SWEEPS_PER_EFFORT = 24
+    SWEEPS_PER_EFFORT = 20
+    SMALL_GRAPH = 128
 
 cdef double HOT = 0.45, COLD = 0.1
 
@@ -30,11 +33,13 @@ cdef int improve(
     cdef int height = memory.height
     cdef Record best = Record(<int32_t*>memory.take(level.count, sizeof(int32_t)), INFINITY)
     cdef Schedule schedule
+    cdef double background = search.background, remaining
     cdef int64_t start, turn
     cdef int32_t v
-    # A handful of nodes leaves a local search few ways out, and makes new starts nearly free.
-    cdef int64_t starts = 1 + <int64_t>((28.0 / max(level.count, 9)) ** 4)
-    cdef bint has_rivals = starts > 1 or effort > 1 or not fresh
+    # A handful of nodes leaves a local search few ways out, and makes more tries nearly free.
+    cdef int64_t starts = 1 + <int64_t>((26.0 / max(level.count, 9)) ** 4)
+    cdef int64_t turns = effort + (level.count <= SMALL_GRAPH)
+    cdef bint has_rivals = turns > 1 or not fresh
     if not fresh:
         keep_best(search, level, &best, team)
     for start in range(starts):
@@ -43,17 +48,32 @@ cdef int improve(
                 level.label[v] = v
             search.energy = 0
             cycle(search, level, Schedule(True, 2, HOT), 0, memory, team)
-        for turn in range(effort):
+        for turn in range(turns):
+            remaining = 1 - <double>turn / turns
+            schedule = Schedule(False, 4 if effort > 1 else 1, HOT * (0.4 + 0.5 * remaining))
             if turn == 0:
-                schedule = Schedule(False, 2 + SWEEPS_PER_EFFORT * (effort - 1), HOT)
-            else:
-                schedule = Schedule(False, 4, HOT * (0.9 - 0.5 * turn / effort))
+                schedule.sweeps, schedule.hot = 2 + SWEEPS_PER_EFFORT * (effort - 1.0), HOT
+            elif background:
+                set_background(search, level, background * (1 + 1.5 * remaining), team)
+                cycle(search, level, schedule, 0, memory, team)
+                set_background(search, level, background, team)
             schedule.hot *= 1 + 4.0 * start / starts
             cycle(search, level, schedule, 0, memory, team)
             if has_rivals:
                 descend(search, 3, team)
                 keep_best(search, level, &best, team)
     return memory.release(height)
+
+
+cdef int set_background(Search* search, Level* level, double background, Team team) except -1 nogil:
+    cdef double twice_pairs = 0
+    cdef int32_t v
+    enter(search, level, team)
+    for v in range(level.count):
+        twice_pairs += level.mass[v] * (search.community[level.label[v]].mass - level.mass[v])
+    search.energy += (background - search.background) * twice_pairs / 2
+    search.background = background
+    return 0
 
 
 cdef int keep_best(Search* search, Level* level, Record* best, Team team) except -1 nogil:
@@ -73,6 +93,7 @@ cdef int cycle(
     cdef int height = memory.height
     cdef int32_t* cluster = <int32_t*>memory.take(level.count, sizeof(int32_t))
     cdef Level coarse
+    cdef Schedule longer = schedule
     cdef int32_t count
     enter(search, level, team)
     shuffle(search, team)
@@ -85,11 +106,13 @@ cdef int cycle(
         and (level.count - count) * <int64_t>SCARCEST_MERGES > min(level.count, level.entries)
     ):
         contract(search, cluster, count, &coarse, memory, team)
-        cycle(search, &coarse, schedule, depth + 1, memory, team)
+        # Sweeps of a coarse level are cheap, so it gets more of them.
+        longer.sweeps *= cbrt((level.entries + 300.0) / (coarse.entries + 300.0))
+        cycle(search, &coarse, longer, depth + 1, memory, team)
         project(level, &coarse, cluster)
     if depth or not schedule.fresh:  # the next cycle will go over the finest level anyway
         enter(search, level, team)
-        anneal(search, schedule.sweeps, schedule.hot, COLD, team)
+        anneal(search, <int64_t>schedule.sweeps, schedule.hot, COLD, team)
     if depth:
         descend(search, 3, team)
     return memory.release(height)

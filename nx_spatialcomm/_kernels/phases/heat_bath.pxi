@@ -63,13 +63,13 @@ cdef void redraw(Search* search, Roster* roster, int32_t v, double temperature) 
         put(roster, own, linked)
     elif distant:
         put(roster, roster.label[linked + random_below(&search.random, distant)], linked)
-    # The option with the highest log-weight plus Gumbel noise is an exact draw, and cannot overflow.
+    # The highest log-weight plus Gumbel noise is an exact draw, and cannot overflow.
     target, best = roster.label[roster.used], temperature * gumbel(&search.random)
     for i in range(linked + (distant > 0)):
         c = roster.label[i]
         value = community[c].link - pressure * community[c].mass
         community[c].link = 0
-        score = value + temperature * (gumbel(&search.random) + (log(distant) if i == linked else 0))
+        score = value + temperature * (gumbel(&search.random) + log(distant if i == linked else 1))
         if score > best:
             target, best, gained = c, score, value
     roster.used += search.ledger[target].size == 0

@@ -1,7 +1,7 @@
 # Move single nodes: downhill, or by Metropolis steps at a temperature.
 #
-# Each node keeps a margin, a lower bound on what its cheapest move would cost. A sweep looks only at
-# nodes whose margin is below what it is willing to pay, so the interior of a community costs one
+# Each node keeps a margin, a lower bound on what its cheapest move would cost. A sweep looks only
+# at nodes whose margin is below what it is willing to pay, so the interior of a community costs one
 # comparison a node. A move lowers its neighbours' margins by as much as it could matter to them.
 
 cdef enum:
@@ -14,7 +14,7 @@ cdef double[1 << NOISE_BITS] EXPONENTIAL_NOISE
 for quantile in range(1 << NOISE_BITS):
     EXPONENTIAL_NOISE[quantile] = -log((quantile + 0.5) / (1 << NOISE_BITS))
 
-# The least that a neighbour's margin changes by, as a multiple of their coupling J and of |J|, if it
+# The least change in a neighbour's margin, as a multiple of their coupling J and of |J|, if it
 # is in the community that a node left, in a third one, or in the one that it joined. An attractive
 # J gives -2J, -J and +J; a repulsive one gives +|J|, -|J| and -2|J|.
 cdef double[3] WITH_SIGN = [-1.5, 0, 1.5]

@@ -125,9 +125,11 @@ cdef Piece survey(Settling* job, int32_t root, Slot* table, uint32_t table_size)
     while last >= 0:
         c = table[last].key - 1
         gain = table[last].link - search.background * piece.mass * search.community[c].mass
-        if gain > max(best, terms * DBL_EPSILON * table[last].magnitude) and c != own and not pinned:
+        if gain > max(best, terms * DBL_EPSILON * table[last].magnitude) and c != own:
             best, piece.partner = gain, c
         table[last].key, last = 0, table[last].previous
+    if pinned:
+        piece.partner = -1
     return piece
 
 
@@ -177,9 +179,8 @@ cdef void transfer(Search* search, Block* whole, int32_t root, const Piece* piec
         level.label[v] = target
         v = search.scratch[v]
     resize(search, whole, own, -piece.size, piece.mass)
-    search.energy += (
-        search.background * piece.mass * (search.community[target].mass - search.community[own].mass)
-    )
+    cdef double more_mass = search.community[target].mass - search.community[own].mass
+    search.energy += search.background * piece.mass * more_mass
     resize(search, whole, target, piece.size, piece.mass)
     whole.tally += 1
 
