@@ -12,6 +12,8 @@ import numpy as np
 
 #: Third-party files, which cannot be redistributed. Benchmarks that need them are skipped without.
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+TABLES, FIGURES = DOCS / "measured", DOCS / "figures"
 
 
 def timed(call, repeats=3):

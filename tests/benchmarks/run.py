@@ -1,0 +1,51 @@
+"""Run the benchmarks, and write the tables and the plot of docs/performance.md.
+
+python tests/benchmarks/run.py [TABLE ...]
+"""
+
+import os
+import platform
+import sys
+from importlib.metadata import version
+
+import backend
+import builders
+import dem
+import images
+import scale
+import solves
+from harness import TABLES
+
+PACKAGES = "numpy scipy networkx igraph leidenalg graspologic-native networkit ase scikit-image"
+
+
+def machine():
+    packages = ", ".join(f"{name} {version(name)}" for name in PACKAGES.split())
+    system = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
+    return f"{system}, Python {platform.python_version()}; {packages}.\n"
+
+
+BENCHMARKS = {
+    "machine": machine,
+    "default-solve": solves.default_solve,
+    "other-solvers": solves.other_solvers,
+    "time-to-stable": solves.time_to_stable,
+    "lattice-bound": solves.lattice_bound,
+    "small-graphs": solves.small_graphs,
+    "networkx": backend.against_networkx,
+    "networkit": backend.against_networkit,
+    "threads": scale.threads,
+    "growth": scale.growth,
+    "scans": scale.scans,
+    "builders": builders.builders,
+    "potentials": builders.potentials,
+    "dem": dem.run,
+    "images": images.run,
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or BENCHMARKS:
+        text = BENCHMARKS[name]()
+        print(f"{name}\n{text or 'skipped: its data files are absent'}", flush=True)
+        if text:
+            (TABLES / f"{name}.md").write_text(text, encoding="utf-8")

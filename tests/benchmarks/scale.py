@@ -1,0 +1,98 @@
+"""Large graphs: threads, growth with size, and whole scans."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import igraph
+import numpy as np
+import peers
+from harness import DATA, duration, in_new_process, peak_bytes, table, timed
+from inputs import ALL, contacts, diluted
+from scipy.sparse import csr_array, load_npz, save_npz
+
+import nx_spatialcomm as sc
+
+GAMMA = 0.01
+
+
+def threads():
+    rows = []
+    for name in ("diluted lattice", "3D packing", "DEM packing*"):
+        A = ALL[name](1_000_000)
+        (one, alone), (two, shared) = (
+            timed(partial(sc.potts_communities, A, GAMMA, seed=0, workers=w)) for w in (1, 2)
+        )
+        times = {"One thread": duration(one), "Two": duration(two), "Ratio": f"{one / two:.2f}×"}
+        rows.append({"Graph": name, **times, "Identical": np.array_equal(alone, shared)})
+    return table(rows)
+
+
+def measured(call, A, repeats=1):
+    """Return a call's time, and the peak memory of a process that has only loaded `A` before."""
+    with tempfile.TemporaryDirectory() as folder:
+        save_npz(path := Path(folder, "graph.npz"), A, compressed=False)
+        return in_new_process(_load_and_run, call, path, repeats)
+
+
+def _load_and_run(call, path, repeats):
+    at_start, A = peak_bytes(), load_npz(path)
+    return timed(lambda: call(A) is None, repeats)[0], peak_bytes() - at_start
+
+
+def growth():
+    rows = []
+    for nodes in (10**5, 10**6, 10**7, 4 * 10**7):
+        A = diluted(nodes)
+        solve, edges = partial(sc.potts_communities, resolution=GAMMA, seed=0), A.nnz // 2
+        seconds, memory = measured(solve, A, repeats=1 if nodes > 10**7 else 3)
+        rows.append(
+            {
+                "Nodes": f"{nodes:,}",
+                "Edges": f"{edges:,}",
+                "Time": duration(seconds),
+                "Peak memory": f"{memory / 1e9:.2f} GB",
+                "Per edge": f"{1e9 * seconds / edges:.0f} ns, {memory / edges:.0f} bytes",
+            }
+        )
+    return table(rows)
+
+
+def igraph_scan(g, gammas):
+    for gamma in gammas:
+        replicas = [g.community_leiden("CPM", resolution=gamma / (1 + gamma)) for _ in range(8)]
+        for i, a in enumerate(replicas):
+            for b in replicas[:i]:
+                igraph.compare_communities(a, b, "nmi")
+
+
+def scans():
+    path, gammas = DATA / "granular/packing7428.csv", np.geomspace(1e-5, 1, 40)
+    if path.exists():
+        packing = sc.contact_graph(sc.read_particles(path), create_using=csr_array)
+    else:
+        packing = sc.generators.centripetal_packing(seed=1, create_using=csr_array)
+        packing.data[:] = 1
+    scan = partial(sc.resolution_scan, resolutions=gammas, seed=0)
+    g = peers.as_igraph(packing)
+    leiden, _ = timed(
+        lambda: [peers.igraph_leiden(g, gamma)() for gamma in np.repeat(gammas, 8)], 1
+    )
+    with_nmi, _ = timed(partial(igraph_scan, g, gammas), 1)
+    seconds, _ = timed(partial(scan, packing))
+    dense = contacts(np.random.default_rng(0).random((200_000, 3)), 0.0502)
+    large_seconds, memory = measured(scan, dense)
+    return table(
+        [
+            {
+                "Graph": "packing of 7,428 discs",
+                "Time": duration(seconds),
+                "": f"{leiden / seconds:.1f}× a loop over igraph; {with_nmi / seconds:.1f}× with its NMI",
+            },
+            {
+                "Graph": f"200,000 nodes, {dense.nnz // 2:,} edges",
+                "Time": duration(large_seconds),
+                "": f"peak memory {memory / 1e9:.2f} GB",
+            },
+        ]
+    )

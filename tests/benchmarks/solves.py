@@ -1,0 +1,152 @@
+"""One solve beside igraph's Leiden and the other Potts solvers, through each interface."""
+
+import timeit
+from functools import cache, partial
+
+import igraph
+import networkx as nx
+import numpy as np
+import peers
+from harness import FIGURES, duration, spread, table, timed
+from inputs import ALL, RESOLUTIONS, SPATIAL, diluted, triangular
+from matplotlib import pyplot
+
+import nx_spatialcomm as sc
+
+NODES = 100_000
+STABLE_NODES = 30_000
+EFFORTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+
+
+def ours(G, gamma, **options):
+    return partial(sc.potts_communities, G, gamma, seed=0, **options)
+
+
+def depth(A, found, rival, gamma):
+    """How much lower the energy of `found` is than that of `rival`, as a share."""
+    energy, rival_energy = (sc.potts_energy(A, partition, gamma) for partition in (found, rival))
+    return (rival_energy - energy) / abs(rival_energy)
+
+
+@cache
+def graphs(name, nodes):
+    A = ALL[name](nodes)
+    return A, peers.as_igraph(A)
+
+
+def default_solve():
+    rows, overall = [], []
+    for name in ALL:
+        A, g = graphs(name, NODES)
+        G = nx.from_scipy_sparse_array(A)
+        G.graph["missing_weight"] = getattr(A, "missing_weight", 1.0)
+        if "weight" not in g.edge_attributes():
+            G = nx.create_empty_copy(G)
+            G.add_edges_from(g.get_edgelist())
+        conversion, _ = timed(partial(igraph.Graph.from_networkx, G), 1)
+        cases = []
+        for gamma in RESOLUTIONS:
+            theirs, rival = timed(peers.igraph_leiden(g, gamma), 2)
+            seconds, found = timed(ours(A, gamma))
+            from_igraph, from_networkx = (timed(ours(graph, gamma), 2)[0] for graph in (g, G))
+            ratios = theirs / seconds, theirs / from_igraph, (conversion + theirs) / from_networkx
+            cases.append((seconds, *ratios, depth(A, found, rival, gamma)))
+        del G
+        rows.append(_default_row(name, f"{g.ecount():,}", cases))
+        overall += cases if name in SPATIAL else []
+    return table([*rows, _default_row("**all spatial**", "", overall)])
+
+
+def _default_row(name, edges, cases):
+    seconds, csr, from_igraph, from_networkx, lower = np.transpose(cases)
+    return {
+        "Graph": name,
+        "Edges": edges,
+        "Time from CSR": duration(np.median(seconds)),
+        "From CSR": spread(csr),
+        "From igraph": spread(from_igraph),
+        "From NetworkX": spread(from_networkx),
+        "Energy lower by": spread(lower, "{:.2%}"),
+    }
+
+
+def other_solvers():
+    rows, gamma = [], 0.002
+    for name in ("diluted lattice", "3D packing", "photograph*", "hubs (not spatial)"):
+        A, g = graphs(name, NODES)
+        seconds, found = timed(ours(A, gamma))
+        row = {"Graph": name}
+        for peer, call in [
+            ("leidenalg", peers.leidenalg_leiden(g, gamma)),
+            ("graspologic-native", peers.graspologic_leiden(A, gamma)),
+        ]:
+            theirs, rival = timed(call, 1)
+            row[peer] = f"{theirs / seconds:.1f}×, {depth(A, found, rival, gamma):.2%} lower"
+        rows.append(row)
+    return table(rows)
+
+
+def time_to_stable():
+    rows = []
+    for name in SPATIAL:
+        A, g = graphs(name, STABLE_NODES)
+        row = {"Graph": name}
+        for gamma in RESOLUTIONS:
+            theirs, rival = timed(peers.igraph_leiden(g, gamma, iterations=-1), 1)
+            for effort in EFFORTS:
+                seconds, found = timed(ours(A, gamma, effort=effort), 2)
+                if (lower := depth(A, found, rival, gamma)) >= -1e-12:
+                    row[f"γ = {gamma:g}"] = f"{theirs / seconds:.0f}× (effort {effort})"
+                    break
+            else:
+                row[f"γ = {gamma:g}"] = f"not reached: {-lower:.3%} short"
+        rows.append(row)
+    return table(rows)
+
+
+def lattice_bound():
+    """Also draws energy against time."""
+    A, gamma, sizes = triangular(200**2), 0.05, np.arange(1, 500)
+    g, contacts = peers.as_igraph(A), np.floor(3 * sizes - np.sqrt(12 * sizes - 3))
+    bound = 200**2 * ((gamma * sizes * (sizes - 1) / 2 - (1 + gamma) * contacts) / sizes).min()
+    calls = {
+        "nx-spatialcomm": {f"effort {e}": ours(A, gamma, effort=e) for e in (1, 2, 4, 16, 64)},
+        "igraph": {
+            f"{n} iterations" if n > 0 else "until stable": peers.igraph_leiden(g, gamma, n)
+            for n in (2, 8, -1)
+        },
+        "leidenalg": {"default": peers.leidenalg_leiden(g, gamma)},
+        "graspologic-native": {"default": peers.graspologic_leiden(A, gamma)},
+    }
+    rows, (figure, ax) = [], pyplot.subplots(figsize=(6.5, 4), layout="constrained")
+    for solver, settings in calls.items():
+        points = []
+        for setting, call in settings.items():
+            seconds, found = timed(call, 1)
+            gap = 1 - sc.potts_energy(A, found, gamma) / bound
+            points.append((seconds, 100 * gap))
+            row = {"Solver": solver, "Setting": setting, "Time": duration(seconds)}
+            rows.append(row | {"Above the bound": f"{gap:.2%}"})
+        ax.semilogx(*np.transpose(points), "o-", label=solver)
+    ax.set(xlabel="seconds", ylabel="energy above the proven bound (%)", ylim=(0, None))
+    ax.legend()
+    figure.savefig(FIGURES / "energy-against-time.png", dpi=110)
+    return table(rows)
+
+
+def small_graphs():
+    weighted = igraph.Graph.from_networkx(nx.karate_club_graph())
+    weighted["missing_weight"] = 1.0
+    cases = {"karate club": igraph.Graph.Famous("Zachary"), "karate club, weighted": weighted}
+    cases |= {f"lattice of {n:,}": peers.as_igraph(diluted(n)) for n in (50, 100, 1000)}
+    rows = []
+    for name, g in cases.items():
+        calls = [(peers.igraph_leiden(g, gamma), ours(g, gamma)) for gamma in RESOLUTIONS]
+        theirs, seconds = np.transpose(
+            [[min(timeit.repeat(call, number=50)) / 50 for call in pair] for pair in calls]
+        )
+        time = duration(np.median(seconds))
+        rows.append(
+            {"Graph": name, "Time": time, "Against igraph": spread(theirs / seconds, "{:.2f}×")}
+        )
+    return table(rows)
