@@ -76,7 +76,7 @@ def potts_communities(
     >>> potts_communities(nx.barbell_graph(4, 0), resolution=0.5, seed=1)
     [{0, 1, 2, 3}, {4, 5, 6, 7}]
     """
-    source = convert.wrap(G)
+    source = convert.wrap(G, workers)
     effort, trials = checks.integer("effort", effort), checks.integer("trials", trials)
     temperature = checks.non_negative("temperature", temperature)
     if coupled and temperature:

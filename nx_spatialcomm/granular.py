@@ -49,7 +49,7 @@ def geometric_communities(
     4
     """
     min_size, effort = checks.integer("min_size", min_size), checks.integer("effort", effort)
-    source, seed = convert.wrap(G), tasks.root_seed(seed)
+    source, seed = convert.wrap(G, workers), tasks.root_seed(seed)
     graph = source.graph(None)._replace(weights=ONES)
     quality = GeometricModularity.of(graph, convert.read_geometry(source, **geometry), workers)
     contacts = ferromagnet(graph)
@@ -100,7 +100,7 @@ def force_chains(
     [{0, 1, 2}, {3}]
     """
     gamma = checks.non_negative("resolution", resolution)
-    source = convert.wrap(G)
+    source = convert.wrap(G, workers)
     graph = source.graph(weight)
     if graph.signed:
         _, first, second, forces, _ = graph.edges()

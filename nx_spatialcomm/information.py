@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._kernels.labels import common_refinement, entropy
+from ._kernels.labels import entropy, joint_entropies
 from .arrays import Labels
 from .convert import read_partition_pair
 
@@ -46,12 +45,14 @@ def compare_partitions(a: Any, b: Any) -> Comparison:
     return compare(*read_partition_pair(a, b))
 
 
-def compare(a: Labels, b: Labels, entropies: tuple[float, float] | None = None) -> Comparison:
-    entropies = entropies or (entropy(a), entropy(b))
-    pieces = common_refinement(a, b)
+def compare(a: Labels, b: Labels) -> Comparison:
+    return _from_entropies((entropy(a), entropy(b)), *joint_entropies(a, [b]))
+
+
+def _from_entropies(entropies: tuple[float, float], joint: float) -> Comparison:
     total = sum(entropies)
-    shared = min(max(total - entropy(pieces), 0.0), *entropies)
-    if math.isclose(2 * shared, total, rel_tol=1e-12):  # equal, but summed in another order
+    shared = min(max(total - joint, 0.0), *entropies)
+    if math.isclose(2 * shared, total, abs_tol=1e-11):  # equal, but summed in another order
         shared = total / 2
     return Comparison(2 * shared / total if total else 1.0, total - 2 * shared, shared, entropies)
 
@@ -73,8 +74,9 @@ def replica_statistics(replicas: Sequence[Labels]) -> dict[str, float]:
     """Return the mean and the spread of each measure, over all pairs of replicas."""
     entropies = [entropy(labels) for labels in replicas]
     pairs = [
-        compare(replicas[i], replicas[j], (entropies[i], entropies[j]))
-        for i, j in combinations(range(len(replicas)), 2)
+        _from_entropies((entropies[i], entropies[j]), joint)
+        for i in range(1, len(replicas))
+        for j, joint in enumerate(joint_entropies(replicas[i], replicas[:i]))
     ]
     samples = {
         "nmi": [pair.nmi for pair in pairs],

@@ -95,7 +95,7 @@ def node_confidence(
     1.0
     """
     gamma = checks.non_negative("resolution", resolution)
-    source, seed = convert.wrap(G), tasks.root_seed(seed)
+    source, seed = convert.wrap(G, workers), tasks.root_seed(seed)
     replicas = checks.integer("replicas", replicas, minimum=2)
     checks.within_limit("solves", replicas, "so many replicas")
     checks.within_limit("stored labels", replicas * len(source.nodes), "so many replicas")

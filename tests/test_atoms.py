@@ -142,13 +142,12 @@ def test_lifetimes_of_clusters_that_regroup():
         return nx.compose_all([nx.empty_graph(12), *map(nx.complete_graph, groups)])
 
     early = cliques(range(4), range(4, 8), range(8, 12))
-    late = cliques(range(4))
-    G = sc.space_time_graph([early] * 3 + [late] * 3)
-    found = sc.potts_communities(G, 0.5, seed=1)
-    assert found[0] == {(atom, frame) for atom in range(4) for frame in range(6)}
-    assert sc.cluster_lifetimes(G, found).loc[0].tolist() == [0, 5, 6, 4]
-    by_frame = sc.cluster_lifetimes(G, {node: node[1] > 1 for node in G})
-    assert by_frame["lifetime"].tolist() == [2, 4]
+    late = cliques(range(4), range(4, 12, 2), range(5, 12, 2))
+    G = sc.space_time_graph([early] * 18 + [late] * 12)
+    table = sc.cluster_lifetimes(G, sc.potts_communities(G, 0.5, seed=1))
+    assert table["mean_size"].tolist() == [4] * 5
+    lives = table[["first_frame", "last_frame", "lifetime"]].to_numpy().tolist()
+    assert lives == [[0, 29, 30], [0, 17, 18], [0, 17, 18], [18, 29, 12], [18, 29, 12]]
 
 
 def test_ase_opens_the_extended_xyz(mixture, tmp_path):

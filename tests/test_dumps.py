@@ -2,8 +2,12 @@ import gzip
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array, triu
 
 import nx_spatialcomm as sc
+from nx_spatialcomm._kernels.numbers import parse_rows
 
 BOX = "ITEM: BOX BOUNDS pp pp ff\n-1 9\n0 8\n0 4\n"
 ROWS = "5 1 8.5 1 2 0.5\n1000000 2 3 4 1 1\n1 1 -0.5 1 2 0.5\n"
@@ -55,6 +59,18 @@ def test_flat_triclinic_dump_without_flags(saved, columns, rows):
     assert particles.box == sc.Box([[10, 0], [-2, 8]])
 
 
+@given(st.lists(st.floats(-1e30, 1e30) | st.floats(-9, 9), min_size=1), st.integers(0, 18))
+def test_numbers_are_read_exactly(values, digits):
+    cells = [f"{value:.{digits}{style}}" for value in values for style in "gefE"]
+    numbers, faulty = parse_rows(cells, np.array([False]))
+    assert (numbers[0].tolist(), faulty) == (list(map(float, cells)), -1)
+
+
+@pytest.mark.parametrize("cell", ["", "-", ".", "1.2.3", "1e", "1e*05", "e+05", "1 2", "0x1"])
+def test_what_is_no_number_is_a_faulty_row(cell):
+    assert parse_rows(["1", cell], np.array([False]))[1] == 1
+
+
 def test_frames_are_streamed_and_picked(saved):
     frames = "".join(dump("id x y", f"1 {t} 0\n") for t in range(3))
     path = saved(frames)
@@ -97,10 +113,24 @@ def test_a_contact_list_is_joined_by_id(saved):
     path = saved(dump("index c[1] c[2] c[3] c[4] c[5] c[6]", rows, kind="ENTRIES"), "contacts")
     named = sc.read_contacts(path, particles, columns="id1=c[1],id2=c[2],force=3")
     assert list(named.edges(data="force")) == [(1, 5, 0), (1, 1_000_000, 9)]
-    found = sc.read_contacts(path, particles)
-    assert [force for *_, force in found.edges(data="force")] == pytest.approx([3, 0.89**0.5])
     with pytest.raises(ValueError, match="line 10: no particle has the id 6"):
         sc.read_contacts(saved(dump("id1 id2", "1 6\n", kind="ENTRIES")), particles)
+
+
+def test_the_columns_of_a_contact_list_are_recognised(saved):
+    A = sc.generators.jammed_packing(60, seed=1, create_using=csr_array)
+    particles = sc.Particles(A.pos, ids=np.arange(1, 61), box=sc.Box(A.box))
+    contacts = triu(A).tocoo()
+    branches = particles.box.minimum_image(A.pos[contacts.row] - A.pos[contacts.col])
+    distances = np.linalg.norm(branches, axis=1)
+    forces = branches * (contacts.data / distances)[:, None]
+    table = np.column_stack(
+        [range(contacts.nnz), contacts.row + 1, contacts.col + 1, distances, forces]
+    )
+    rows = "".join(" ".join(map(str, row)) + "\n" for row in table)
+    path = saved(dump("index c[1] c[2] c[3] c[4] c[5]", rows, kind="ENTRIES"))
+    found = sc.read_contacts(path, particles, create_using=csr_array)
+    assert found.toarray() == pytest.approx(A.toarray())
 
 
 def test_lammps_data_and_extended_xyz(saved):

@@ -10,6 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 from oracles import assert_local_minimum, pair_energies
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 import nx_spatialcomm as sc
 from nx_spatialcomm import tasks
@@ -51,7 +52,7 @@ def test_a_random_graph_has_no_level(n, density):
 def test_the_automatic_range_runs_from_one_community_to_cliques(crystal):
     scan = sc.resolution_scan(crystal, seed=1)
     assert (np.diff(scan.resolutions) > 0).all()
-    assert scan["n_communities"][0] == 1
+    assert scan["n_communities"][0] == connected_components(crystal)[0]
     assert np.bincount(scan.at(scan.resolutions[-1]).communities).max() == 3
     assert scan.default_ranking == "geometric_modularity"
 

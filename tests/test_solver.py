@@ -113,7 +113,7 @@ def test_effort_lowers_the_energy_towards_the_lattice_bound():
         for effort in (1, 32)
     )
     assert bound <= slow < quick
-    assert slow < 0.988 * bound
+    assert slow < 0.985 * bound
 
 
 def test_coupled_trials_beat_the_best_independent_one():

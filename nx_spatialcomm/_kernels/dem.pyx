@@ -7,6 +7,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
+from .pointers cimport first_of
 from .team cimport Team
 
 cdef struct Planar:
@@ -64,7 +65,7 @@ def advance(bodies, neighbours, Rules rules, int64_t steps, double leeway, Team 
     )
     cdef const int32_t[::1] first = neighbours.first, second = neighbours.second
     cdef Neighbours n = Neighbours(
-        first.shape[0], &first[0], &second[0], start(neighbours.stiffness),
+        first.shape[0], first_of(first), first_of(second), start(neighbours.stiffness),
         start(neighbours.damping), NULL, start(neighbours.stretch), start(neighbours.normal_force),
     )
     if neighbours.shifts is not None:
@@ -85,7 +86,7 @@ def advance(bodies, neighbours, Rules rules, int64_t steps, double leeway, Team 
 
 cdef double* start(array) except? NULL:
     cdef double[::1] flat = array.reshape(-1, copy=False)
-    return &flat[0]
+    return first_of[double](flat)
 
 
 cdef double step(Vector* position, Bodies b, Neighbours n, Rules rules) noexcept nogil:

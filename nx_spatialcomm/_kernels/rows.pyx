@@ -10,10 +10,26 @@ import numpy as np
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
+from .pointers cimport first_of
 from .random cimport scramble
-from .team cimport Team
+from .team cimport MOST_BLOCKS, Team
 
 Form = IntEnum("Form", ["SIMPLE", "LOOPED", "ASYMMETRIC", "UNSORTED", "BROKEN"], module=__name__)
+
+
+cdef struct Inspection:
+    int64_t count, entries, step
+    const int64_t* indptr
+    const int32_t* indices
+    const double* weights
+    volatile int* stop
+    uint64_t imbalance[MOST_BLOCKS]
+    int faults[MOST_BLOCKS]
+
+cdef enum:
+    LOOPED = 1
+    UNSORTED = 2
+    BROKEN = 4
 
 
 def matrix_form(
@@ -28,34 +44,46 @@ def matrix_form(
     Symmetry is judged by a 64-bit sum in which each entry cancels its mirror image. That spares
     the transpose, and errs once in 2**64.
     """
-    cdef int64_t row, entry, column, previous
-    cdef int64_t step = weights.shape[0] > 1
-    cdef uint64_t bits, digest, imbalance = 0
-    cdef bint looped = False, unsorted = False, broken = False
     if indptr.shape[0] != count + 1 or indptr[0] != 0:
         return Form.BROKEN
+    cdef Inspection job
+    cdef uint64_t imbalance = 0
+    cdef int block, faults = 0
+    job.count, job.entries, job.step = count, indices.shape[0], weights.shape[0] > 1
+    job.indptr, job.indices, job.weights = &indptr[0], first_of(indices), first_of(weights)
+    job.stop = team.stop
     with nogil:
-        for row in range(count):
-            if not indptr[row] <= indptr[row + 1] <= indices.shape[0]:
-                broken = True
-                break
-            previous = -1
-            for entry in range(indptr[row], indptr[row + 1]):
-                column = indices[entry]
-                broken |= <uint64_t>column >= <uint64_t>count
-                unsorted |= column <= previous
-                looped |= column == row
-                previous = column
-                memcpy(&bits, &weights[entry * step], sizeof(bits))
-                digest = scramble((<uint64_t>min(row, column) << 32) + max(row, column))
-                digest = scramble(digest ^ bits)
-                imbalance += digest * <uint64_t>((column > row) - (column < row))
-            if team.stop[0]:
-                break
-    team.check()
-    if broken or unsorted:
-        return Form.BROKEN if broken else Form.UNSORTED
-    return Form.ASYMMETRIC if imbalance else Form.LOOPED if looped else Form.SIMPLE
+        team.share(inspect_block, &job, MOST_BLOCKS)
+    for block in range(MOST_BLOCKS):
+        imbalance += job.imbalance[block]
+        faults |= job.faults[block]
+    if faults & (BROKEN | UNSORTED):
+        return Form.BROKEN if faults & BROKEN else Form.UNSORTED
+    return Form.ASYMMETRIC if imbalance else Form.LOOPED if faults else Form.SIMPLE
+
+
+cdef void inspect_block(void* context, int block) noexcept nogil:
+    cdef Inspection* job = <Inspection*>context
+    cdef int64_t row, entry, column, previous
+    cdef uint64_t bits, digest, imbalance = 0
+    cdef bint looped = False, unsorted = False, broken = False
+    for row in range(job.count * block // MOST_BLOCKS, job.count * (block + 1) // MOST_BLOCKS):
+        if not 0 <= job.indptr[row] <= job.indptr[row + 1] <= job.entries or job.stop[0]:
+            broken = True
+            break
+        previous = -1
+        for entry in range(job.indptr[row], job.indptr[row + 1]):
+            column = job.indices[entry]
+            broken |= <uint64_t>column >= <uint64_t>job.count
+            unsorted |= column <= previous
+            looped |= column == row
+            previous = column
+            memcpy(&bits, &job.weights[entry * job.step], sizeof(bits))
+            digest = scramble((<uint64_t>min(row, column) << 32) + max(row, column))
+            digest = scramble(digest ^ bits)
+            imbalance += digest * <uint64_t>((column > row) - (column < row))
+    job.imbalance[block] = imbalance
+    job.faults[block] = LOOPED * looped | UNSORTED * unsorted | BROKEN * broken
 
 
 def symmetric_rows(

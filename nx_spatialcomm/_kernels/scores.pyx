@@ -8,6 +8,7 @@ import numpy as np
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 
+from .pointers cimport first_of
 from .team cimport Team
 
 
@@ -74,7 +75,7 @@ def geometric_pairs(
                 team.check()
         for i in range(near_first.shape[0]):
             u, v = near_first[i], near_second[i]
-            if not has_column(&indices[0] + indptr[u], degree[u], v):
+            if not has_column(first_of(indices) + indptr[u], degree[u], v):
                 first[found], second[found] = u, v
                 coupling[found] = -fabs(0.5 * (degree[u] + degree[v]) - mean_degree)
                 found += coupling[found] != 0

@@ -14,6 +14,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
+from .pointers cimport first_of
 from .random cimport random_below, random_bits, random_fraction, substream
 from .team cimport MOST_BLOCKS, Team
 
@@ -26,6 +27,10 @@ include "phases/contract.pxi"
 include "phases/cycle.pxi"
 include "phases/settle.pxi"
 include "phases/heat_bath.pxi"
+
+cdef enum:  # as in solver.py
+    MOVES_ONLY = -1
+    DRAFT = -2
 
 
 def minimise(
@@ -54,7 +59,8 @@ def minimise(
         return result, 0.0
     cdef int32_t[::1] labels = result
     cdef Problem problem = Problem(
-        count, &indptr[0], &indices[0], &attraction[0], &repulsion[0], &masses[0],
+        count, &indptr[0], first_of(indices),
+        first_of(attraction), first_of(repulsion), &masses[0],
         attraction.shape[0] > 1, repulsion.shape[0] > 1, masses.shape[0] > 1, resolution,
     )
     cdef bint has_pins = pinned is not None, fresh = initial is None
@@ -71,17 +77,19 @@ def minimise(
                 level.pinned[v] = pinned[original[v]]
         for v in range(count):
             level.label[v] = v if fresh else initial[original[v]]
-        if not fresh or effort <= 0:
+        if not fresh or effort in (0, MOVES_ONLY):
             enter(&search, &level, team)
             search.energy = level_energy(&search)
 
-        if effort > 0:
-            improve(&search, &level, effort, fresh, memory, team)
-        if effort >= 0:
-            settle(&search, memory, team)
-        else:
+        if effort == DRAFT:
+            draft(&search, &level, memory, team)
+        elif effort == MOVES_ONLY:
             shuffle(&search, team)
             descend_fully(&search, INFINITY, team)
+        else:
+            if effort:
+                improve(&search, &level, effort, fresh, memory, team)
+            settle(&search, memory, team)
         if temperature:
             heat_bath(&search, temperature, effort, team)
 

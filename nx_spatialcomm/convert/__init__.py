@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 
-def wrap(G: Any) -> Source:
+def wrap(G: Any, workers: int | None = None) -> Source:
     """Return a view of the user's graph that reads it as arrays and answers in its convention."""
     kind = _source_type(G)
     if kind is None:
@@ -35,7 +35,9 @@ def wrap(G: Any) -> Source:
             "expected a NetworkX graph, an igraph.Graph or a SciPy sparse matrix, "
             f"not {type(G).__name__}"
         )
-    return kind(G)
+    source = kind(G)
+    source.workers = workers
+    return source
 
 
 def is_graph(G: Any) -> bool:

@@ -16,6 +16,9 @@ class Source(ABC):
     #: The user's name for each node, in the order of all arrays.
     nodes: Sequence[Hashable]
 
+    #: How many threads may read it; None means one for each core.
+    workers: int | None = None
+
     def __init__(self, G: Any) -> None:
         self.G = G
 

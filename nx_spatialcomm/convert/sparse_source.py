@@ -75,7 +75,7 @@ class SparseSource(Source):
         form = tasks.run(
             lambda team: matrix_form(len(self.nodes), indptr, indices, weights, team),
             work=len(indices) / 50,
-            workers=1,
+            workers=self.workers,
         )
         if form == Form.BROKEN:
             raise ValueError("the sparse matrix is corrupt: an index lies outside its shape")

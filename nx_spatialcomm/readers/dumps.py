@@ -10,12 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
+from .._kernels.numbers import parse_rows
 from ..arrays import Floats
 from ..geometry import Box
 from .files import FilePath, fault, open_text
 from .records import Records
+from .sheets import is_whole
 
 _WHOLE = {"id", "type", "mol", "proc", "index", "ix", "iy", "iz"}
+_MAYBE_TEXT = {"element", "typelabel", "type"}
+_CELL = re.compile(r"[^\0- ]+")
 _COORDINATE_STYLES = ("", "u", "s", "su")  # plain, unwrapped, scaled, and both
 
 
@@ -41,31 +45,43 @@ class Snapshot:
         """Parse the rows. Each column is whole numbers, real numbers or text."""
         if len(set(self.names)) < len(self.names) or not self.names:
             raise fault(self.path, self.line, "each column needs a name of its own")
-        if not self.rows:
-            return {name: np.empty(0) for name in self.names}
-        for whole in (_WHOLE, set()):  # LIGGGHTS writes large ids as 1e+06
-            kinds = [
-                (name, _column_type(name, cell, whole))
-                for name, cell in zip(self.names, self.rows[0].split(), strict=False)
-            ]
-            try:
-                table = np.loadtxt(self.rows, dtype=kinds, comments=None, ndmin=1)
-            except ValueError:
-                continue
-            if len(kinds) == len(self.names) and len(table) == len(self.rows):
-                return {name: _tidy(name, table[name]) for name in self.names}
-        raise self._first_fault(kinds)
+        first_row = dict(zip(self.names, "".join(self.rows[:1]).split(), strict=False))
+        is_text = [
+            name.lower() in _MAYBE_TEXT and not _is_number(first_row.get(name, "0"))
+            for name in self.names
+        ]
+        if 2 * len(self.names) * len(self.rows) > sum(map(len, self.rows)) + 1:
+            raise self._fault(is_text, 0)  # so many cells cannot be there, and would fill memory
+        numbers, faulty = parse_rows(self.rows, np.array(is_text))
+        if faulty >= 0:
+            raise self._fault(is_text, faulty)
+        return {
+            name: self._words(i) if is_text[i] else self._tidy(name, numbers[i])
+            for i, name in enumerate(self.names)
+        }
 
-    def _first_fault(self, kinds: list[tuple[str, Any]]) -> ValueError:
-        for line, row in enumerate(self.rows, self.line + 1):
-            cells = row.split()
+    def _words(self, column: int) -> NDArray[Any]:
+        return np.array([_CELL.findall(row)[column] for row in self.rows], object)
+
+    def _tidy(self, name: str, values: Floats) -> NDArray[Any]:
+        if name.lower() in _WHOLE and is_whole(values):
+            return values.astype(np.int64)
+        if name.lower() == "id":
+            row = next(i for i in range(len(values)) if not is_whole(values[i]))
+            message = f"the id {values[row]} is not a whole number below 2**53"
+            raise fault(self.path, self.line + 1 + row, message)
+        return values
+
+    def _fault(self, is_text: list[bool], start: int) -> ValueError:
+        for line, row in enumerate(self.rows[start:], self.line + 1 + start):
+            cells = _CELL.findall(row)
             if len(cells) != len(self.names):
                 message = f"{len(cells)} values for {len(self.names)} columns; is the file cut off?"
                 return fault(self.path, line, message)
-            for (name, kind), cell in zip(kinds, cells, strict=True):
-                if kind is not object and not _is_number(cell):
+            for name, text, cell in zip(self.names, is_text, cells, strict=True):
+                if not text and not _is_number(cell):
                     return fault(self.path, line, f"{name} is {cell!r:.40}, not a number")
-        return fault(self.path, self.line, "the rows below are not plain numbers")
+        return fault(self.path, self.line + 1 + start, "this row is not plain numbers")
 
     def records(self) -> Records:
         """Return the atoms in the order of their ids, which is the same in every frame."""
@@ -74,21 +90,20 @@ class Snapshot:
                 self.path, self.line, "this lists contacts, not particles; give it as the contacts"
             )
         columns = self.columns()
+        order = np.arange(len(self.rows))
+        for name in filter(lambda name: name.lower() == "id", self.names):
+            order = np.argsort(columns[name])
+        columns = {name: values[order] for name, values in columns.items()}
         named = {name.lower(): values for name, values in columns.items()}
-        radii = named.get("radius", named["diameter"] / 2 if "diameter" in named else None)
-        lines = self.line + 1 + np.arange(len(self.rows))
-        records = Records(
+        return Records(
             self.path,
-            lines,
+            self.line + 1 + order,
             self._positions(named),
-            radii,
+            named.get("radius", named["diameter"] / 2 if "diameter" in named else None),
             named.get("id"),
             named.get("type", named.get("element")),
             self.box,
             columns,
-        )
-        return (
-            records if records.ids is None else records.take(np.argsort(records.ids, kind="stable"))
         )
 
     def _positions(self, named: dict[str, NDArray[Any]]) -> Floats:
@@ -112,24 +127,10 @@ class Snapshot:
 
 def _is_number(cell: str) -> bool:
     try:
-        float(cell)
+        float(cell.encode())
     except ValueError:
         return False
     return True
-
-
-def _column_type(name: str, first_cell: str, whole: set[str]) -> Any:
-    if name.lower() in ("element", "typelabel", "type") and not _is_number(first_cell):
-        return object
-    return np.int64 if name.lower() in whole else np.float64
-
-
-def _tidy(name: str, values: NDArray[Any]) -> NDArray[Any]:
-    if values.dtype == object:
-        return values.astype(str)
-    if name.lower() in _WHOLE and ((abs(values) < 2**53) & (values == np.rint(values))).all():
-        return values.astype(np.int64)
-    return values
 
 
 def snapshots(path: FilePath) -> Iterator[Snapshot]:

@@ -40,7 +40,7 @@ class Records(NamedTuple):
         if self.radii is not None:
             valid = np.isfinite(self.radii) & (self.radii >= 0)
             self._refuse(~valid, "the radius {} is negative or not finite", self.radii)
-        if self.ids is not None:
+        if self.ids is not None and not (self.ids[1:] > self.ids[:-1]).all():
             repeated = np.ones(len(self.ids), bool)
             repeated[np.unique(self.ids, return_index=True)[1]] = False
             self._refuse(repeated, "the id {} appears more than once", self.ids)

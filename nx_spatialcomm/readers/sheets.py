@@ -104,7 +104,7 @@ class Sheet:
 _PLAIN_NUMBER = str.maketrans(",−d", ".-e")
 
 
-def is_whole(numbers: NDArray[Any]) -> bool:
+def is_whole(numbers: Any) -> bool:
     return bool(((abs(numbers) < 2**53) & (numbers == np.rint(numbers))).all())
 
 

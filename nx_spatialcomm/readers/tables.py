@@ -84,7 +84,11 @@ def table_frames(path: FilePath, columns: ColumnNames | None) -> Iterator[Record
         radii = sheet.numbers(places[size]) / (1 if size == "radius" else 2)
     ids, types = (sheet.labels(places[key]) if key in places else None for key in ("id", "type"))
     positions = np.column_stack([sheet.numbers(places[axis]) for axis in "xyz" if axis in places])
-    everything = {name or sheet.name(i): sheet.values(i) for i, name in enumerate(names)}
+    parsed = dict(zip((places[axis] for axis in "xyz" if axis in places), positions.T, strict=True))
+    everything = {
+        name or sheet.name(i): parsed[i] if i in parsed else sheet.values(i)
+        for i, name in enumerate(names)
+    }
     records = Records(path, sheet.lines, positions, radii, ids, types, None, everything)
     if "frame" not in places:
         yield records

@@ -12,9 +12,10 @@ from ..graph import Graph, from_edges
 from ..hamiltonian import Hamiltonian, Terms, absolute_potts, mean_of
 from ..information import replica_statistics
 from ..partition import largest_first
-from ..solver import Problem, Solution, lowest
+from ..solver import DRAFT, Problem, Solution, lowest
 
 _MOST_REPLICAS = 1000  # they are compared in pairs
+_FEWEST_NODES_TO_DRAFT = 1000
 
 
 class Frame(NamedTuple):
@@ -57,11 +58,11 @@ class Ensemble(NamedTuple):
         )
 
 
-def read_frames(G: Any, weight: Any) -> list[Frame]:
+def read_frames(G: Any, weight: Any, workers: int | None = None) -> list[Frame]:
     """Read one graph, or each of a sequence of graphs on the same nodes."""
     single = convert.is_graph(G) or isinstance(G, str | np.ndarray) or not isinstance(G, Iterable)
     frames: list[Frame] = []
-    for source in map(convert.wrap, [G] if single else G):
+    for source in (convert.wrap(graph, workers) for graph in ([G] if single else G)):
         first = frames[0].source if frames else source
         if source is first or list(source.nodes) == list(first.nodes):
             frames.append(Frame(source, source.graph(weight)))
@@ -112,10 +113,13 @@ def axis_values(name: str, values: Any) -> Floats:
 def measure(ensemble: Ensemble, item: tuple[int, float], team: Team) -> Point:
     """Solve every replica at one resolution. Only the lowest partition outlives the call."""
     index, resolution = item
+    # Drafts agree as well as full solves do, and the best of them, once finished, is as low.
+    drafts = ensemble.effort == 1 and ensemble.mean.node_count >= _FEWEST_NODES_TO_DRAFT
+    effort = DRAFT if drafts else ensemble.effort
     solutions = [
-        ensemble.problem(replica, resolution).best_of(
-            ensemble.trials, tasks.child_seed(ensemble.seed, index, replica), team
-        )
+        ensemble.problem(replica, resolution)
+        ._replace(effort=effort)
+        .best_of(ensemble.trials, tasks.child_seed(ensemble.seed, index, replica), team)
         for replica in range(ensemble.replicas)
     ]
     # Agreement is measured before replicas share anything, or it would be inflated.
@@ -124,7 +128,9 @@ def measure(ensemble: Ensemble, item: tuple[int, float], team: Team) -> Point:
     overall = Problem(ensemble.mean, resolution, ensemble.effort)
     if len(ensemble.models) > 1:  # judge each frame's partition on the mean of all frames
         solutions = [overall._replace(effort=0).solve(seed, team, s.labels) for s in solutions]
-    best = overall.couple(solutions, seed, team) if ensemble.coupled else lowest(solutions)
+    best = overall.solve(seed, team, lowest(solutions).labels)
+    if ensemble.coupled:
+        best = overall.couple([best, *solutions], seed, team)
     return _point(ensemble, resolution, best, statistics, team)
 
 

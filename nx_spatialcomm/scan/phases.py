@@ -100,7 +100,7 @@ def phase_diagram(
     """
     gammas, heats = axis_values("resolution", resolutions), axis_values("temperature", temperatures)
     replicas = checks.integer("replicas", replicas, minimum=2)
-    frames = read_frames(G, weight)
+    frames = read_frames(G, weight, workers)
     ensemble = make_ensemble(frames, missing_weight, replicas, trials, effort, False, seed)
     cells = len(gammas) * len(heats)
     checks.within_limit("solves", cells * ensemble.replicas * ensemble.trials, "this diagram")

@@ -69,7 +69,7 @@ def resolution_scan(
     [5, 16]
     """
     gammas = None if resolutions is None else axis_values("resolution", resolutions)
-    frames = read_frames(G, weight)
+    frames = read_frames(G, weight, workers)
     ensemble = make_ensemble(frames, missing_weight, replicas, trials, effort, coupled, seed)
     model, most = ensemble.mean, MOST_RESOLUTIONS if gammas is None else len(gammas)
     checks.within_limit("solves", most * ensemble.replicas * ensemble.trials, "this scan")

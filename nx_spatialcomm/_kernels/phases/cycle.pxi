@@ -65,6 +65,14 @@ cdef int improve(
     return memory.release(height)
 
 
+cdef int draft(Search* search, Level* level, Memory memory, Team team) except -1 nogil:
+    """Run the first cycle alone, which is about as good as two iterations of Leiden."""
+    cycle(search, level, Schedule(True, 2, HOT), 0, memory, team)
+    enter(search, level, team)
+    anneal(search, 2, HOT, COLD, team)
+    return descend(search, 2, team)
+
+
 cdef int set_background(Search* search, Level* level, double background, Team team) except -1 nogil:
     cdef double twice_pairs = 0
     cdef int32_t v

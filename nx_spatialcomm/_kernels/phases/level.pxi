@@ -45,6 +45,7 @@ cdef struct Search:
     int32_t sweep
     int blocks
     Block block[MOST_BLOCKS]
+    Block seam[MOST_BLOCKS]  # from the middle of each block to that of the next
     # Work space as long as the finest level, which every level reuses.
     Community* community
     Ledger* ledger

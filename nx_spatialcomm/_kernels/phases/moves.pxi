@@ -195,32 +195,58 @@ cdef void sweep_block(void* context, int b) noexcept nogil:
         block.deferred += 1
 
 
+cdef void sweep_seam(void* context, int b) noexcept nogil:
+    """Visit what blocks b and b + 1 deferred, holding the halves of their labels that meet."""
+    cdef const Sweep* sweep = <Sweep*>context
+    cdef Search* search = sweep.search
+    cdef Block* seam = &search.seam[b]
+    cdef const Block* block = &search.block[b]
+    seam.low = seam.spare = block[0].low + block[0].span // 2
+    seam.span = block[1].low + block[1].span // 2 - seam.low
+    seam.tally, seam.change, seam.churn = 0, 0, 0
+    visit_deferred(sweep, seam, block)
+    visit_deferred(sweep, seam, block + 1)
+
+
+cdef void visit_deferred(const Sweep* sweep, Block* holder, const Block* block) noexcept nogil:
+    cdef Search* search = sweep.search
+    cdef FollowUps follow_ups
+    cdef int32_t i, v
+    for i in range(block.first, block.first + block.deferred):
+        v = search.scratch[i]
+        if v >= 0 and owns(holder, search.level.label[v]) and not search.stop[0]:
+            if visit(sweep, holder, v, allowance(sweep, v), &follow_ups):
+                search.scratch[i] = -1
+
+
+cdef inline void add_totals(Block* whole, const Block* part) noexcept nogil:
+    whole.tally += part.tally
+    whole.change += part.change
+    whole.churn = max(whole.churn, part.churn)
+
+
 cdef int64_t sweep_nodes(
     Search* search, Team team, double temperature, double drift, bint follow_up
 ) except -1 nogil:
     """Offer every node a move and return how many moved."""
     cdef Sweep sweep = Sweep(search, temperature, drift, follow_up, random_bits(&search.random) | 1)
-    cdef FollowUps follow_ups
     cdef Block whole = whole_block(search)
     cdef Block* block
-    cdef int32_t i, v
     cdef int b
     search.sweep += 1
     for b in range(search.blocks):
         block = &search.block[b]
         block.deferred, block.tally, block.change, block.churn = 0, 0, 0, 0
     team.share(sweep_block, &sweep, search.blocks)
-
-    # Nodes between blocks go last, on one thread that holds every label.
+    if search.blocks > 2:
+        team.share(sweep_seam, &sweep, search.blocks - 1)
+        for b in range(search.blocks - 1):
+            add_totals(&whole, &search.seam[b])
+    # The nodes that are left go last, on one thread that holds every label.
     for b in range(search.blocks):
-        block = &search.block[b]
-        for i in range(block.first, block.first + block.deferred):
-            v = search.scratch[i]
-            visit(&sweep, &whole, v, allowance(&sweep, v), &follow_ups)
-            team.check()
-        whole.tally += block.tally
-        whole.change += block.change
-        whole.churn = max(whole.churn, block.churn)
+        visit_deferred(&sweep, &whole, &search.block[b])
+        add_totals(&whole, &search.block[b])
+    team.check()
     search.energy += whole.change
     # A node's own community may have grown while a rival shrank.
     search.drift += 2 * whole.churn - drift
