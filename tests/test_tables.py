@@ -43,7 +43,9 @@ def test_tables_as_people_save_them(saved, text):
 
 
 def test_excel_and_named_columns(saved, tmp_path):
-    pd.read_csv(saved(CLEAN)).to_excel(tmp_path / "table.xlsx", index=False, startrow=2, startcol=1)
+    with pd.ExcelWriter(tmp_path / "table.xlsx") as book:
+        pd.DataFrame({"Notes": ["packed on 2 May"]}).to_excel(book, sheet_name="notes")
+        pd.read_csv(saved(CLEAN)).to_excel(book, index=False, startrow=2, startcol=1)
     assert_clean(sc.read_particles(tmp_path / "table.xlsx"))
     assert_clean(sc.read_particles(saved(CLEAN.partition("\n")[2]), columns="id,x,y,radius"))
     path = saved(CLEAN.replace("x,y", "East,North"))
@@ -91,3 +93,15 @@ def test_positions_join_a_graph_by_id(saved):
     assert dict(G.nodes(data="x")) == {9: 1000.5, 3: 0.5, 7: 1.5}
     with pytest.raises(ValueError, match="no particle has the id 4"):
         sc.read_graph(saved("9 4\n", "graph.edges"), particles)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("source,target,weight\naso,", "line 2: an edge needs two nodes"),
+        ("source,target,weight\na,b,1\nb,c,n/a", "line 3: weight is 'n/a'"),
+    ],
+)
+def test_a_faulty_edge_list_is_named(saved, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        sc.read_graph(saved(text))

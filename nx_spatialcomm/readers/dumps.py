@@ -229,6 +229,8 @@ def _read_box(reader: _Lines, words: list[str]) -> Box:
             raise reader.fault(f"each line of BOX BOUNDS needs {width} numbers")
         rows.append([float(cell) for cell in cells])
     flags = [word for word in words if re.fullmatch("[pfsm]{2}", word)]
+    if len(flags) not in (0, 3):
+        raise reader.fault("BOX BOUNDS needs three boundary flags, such as pp pp ff, or none")
     # Old dumps give no flags. Periodic is what LAMMPS assumes unless told otherwise.
     periodic = [flag == "pp" for flag in flags or ["pp"] * 3]
     if width == 4:

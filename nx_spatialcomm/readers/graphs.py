@@ -87,6 +87,8 @@ def _from_matrix(sheet: Sheet) -> Any:
 
 
 def _from_edge_list(sheet: Sheet) -> Any:
+    if sheet.width < 2:
+        raise fault(sheet.path, int(sheet.lines[0]), "an edge needs two nodes")
     if sheet.names is None and sheet.width not in (2, 3):
         raise fault(sheet.path, None, "an edge list without a header needs 2 or 3 columns")
     names = [name.lower() for name in sheet.names or ("source", "target", "weight")[: sheet.width]]
@@ -94,7 +96,11 @@ def _from_edge_list(sheet: Sheet) -> Any:
     first, second = (sheet.labels(column) for column in ends)
     if first.dtype != second.dtype:
         first, second = (sheet.text(column) for column in ends)
-    data = {name: sheet.values(i).tolist() for i, name in enumerate(names) if i not in ends}
+    data = {
+        name: (sheet.numbers if name == "weight" else sheet.values)(i).tolist()
+        for i, name in enumerate(names)
+        if i not in ends
+    }
     G: Any = nx.Graph()
     for row, (u, v) in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
         attributes = {name: values[row] for name, values in data.items()}

@@ -110,9 +110,9 @@ def is_whole(numbers: Any) -> bool:
 
 def read_sheet(path: FilePath, is_header: Any) -> Sheet:
     """Read a table. `is_header(cells)` knows a row that names the columns which are needed."""
-    cells, separator = _read_cells(path)
+    cells, separator = _read_cells(path, is_header)
     cells = cells[(cells != "").any(axis=1)]
-    top = [[cell for cell in row if cell] for row in cells.head(_SAMPLE_LINES).to_numpy().tolist()]
+    top = _top_rows(cells)
     header = next((i for i, row in enumerate(top) if is_header(_uncommented(row))), None)
     if header is None:
         start, header = _find_data(path, top)
@@ -134,16 +134,13 @@ def read_sheet(path: FilePath, is_header: Any) -> Sheet:
     return Sheet(path, names and [names[i] for i in used], data.iloc[:, used], separator)
 
 
-def _read_cells(path: FilePath) -> tuple[Any, str | None]:
+def _read_cells(path: FilePath, is_header: Any) -> tuple[Any, str | None]:
     pandas = checks.require("pandas", "tables")
     options = {"header": None, "dtype": object, "na_filter": False}
     if suffix(path) in EXCEL:
         with blaming(path, "a spreadsheet"):
             sheets = pandas.read_excel(path, sheet_name=None, **options)
-        filled = [sheet for sheet in sheets.values() if sheet.size] or [pandas.DataFrame()]
-        if len(filled) > 1:
-            raise fault(path, None, f"{len(filled)} sheets hold data; save the one to read alone")
-        cells, separator = filled[0].map(str), None
+        cells, separator = _data_sheet(path, [s.map(str) for s in sheets.values()], is_header), None
     else:
         with blaming(path, "a table"), open_text(path) as file:
             separator, width = _find_separator(list(islice(file, _SAMPLE_LINES)))
@@ -161,6 +158,21 @@ def _read_cells(path: FilePath) -> tuple[Any, str | None]:
     cells.index = range(1, len(cells) + 1)
     stripped = {name: list(map(str.strip, column.tolist())) for name, column in cells.items()}
     return pandas.DataFrame(stripped, cells.index, dtype=object), separator
+
+
+def _data_sheet(path: FilePath, sheets: list[Any], is_header: Any) -> Any:
+    """Pass over sheets of notes: take the one with a known header, or else with rows of numbers."""
+    for holds_data in (is_header, lambda row: _count_numbers(row) > 1, bool):
+        found = [sheet for sheet in sheets if any(map(holds_data, _top_rows(sheet)))]
+        if len(found) > 1:
+            raise fault(path, None, f"{len(found)} sheets hold data; save the one to read alone")
+        if found:
+            return found[0]
+    raise fault(path, None, "the table has no rows of data")
+
+
+def _top_rows(cells: Any) -> list[list[str]]:
+    return [[cell for cell in row if cell] for row in cells.head(_SAMPLE_LINES).to_numpy().tolist()]
 
 
 def _find_separator(lines: list[str]) -> tuple[str, int]:

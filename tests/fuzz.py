@@ -1,0 +1,87 @@
+"""Fuzz one of the package's parsers. It needs atheris, and is no part of the test suite.
+
+    python tests/fuzz.py {dump,contacts,table,graph,data} -max_total_time=600
+
+Every outcome must be a result, or a ValueError that names the file. Anything else is printed once,
+with the input that caused it.
+"""
+
+import sys
+import tempfile
+import traceback
+import warnings
+from pathlib import Path
+
+import atheris
+import numpy as np
+from test_dumps import dump
+from test_tables import CLEAN
+
+import nx_spatialcomm as sc
+from nx_spatialcomm import readers
+
+PARTICLES = sc.Particles(np.array([[0.0, 0, 0], [1, 0, 0], [0, 1, 1]]), ids=np.array([1, 5, 7]))
+TILTED = "ITEM: BOX BOUNDS xy xz yz pp pp pp\n-2 10 -2\n0 8 0\n-0.5 0.5 0\n"
+CONTACTS = "1 5 1 -3 0 0\n2 7 1 0 -2 -2\n"
+DATA = (
+    "title\n\n2 atoms\n1 atom types\n\n-1 9 xlo xhi\n0 8 ylo yhi\n0 4 zlo zhi\n\n"
+    "Atoms # sphere\n\n5 1 1.0 2500 8.5 1 2\n1 1 2.0 2500 -0.5 1 3\n"
+)
+
+
+def particles(path):
+    return list(sc.read_trajectory(path))
+
+
+TARGETS = {
+    "dump": (
+        particles,
+        [dump() * 2, dump("id element xs ys diameter", "1 C .5 1e-01 2\n", TILTED)],
+    ),
+    "contacts": (
+        lambda path: sc.read_contacts(path, PARTICLES),
+        [dump(names, CONTACTS, kind="ENTRIES") for names in ("a b c d e f", "i id1 id2 fx fy fz")],
+    ),
+    "table": (particles, [CLEAN, "Title\n\n# frame;X [mm];Y [mm]\n1;0,5;2\n", "1.5 2 3 .5\n" * 2]),
+    "graph": (
+        lambda path: (readers.holds_graph(path), sc.read_graph(path)),
+        ["source,target,weight\na,b,2\n", "1 2\n2 3\n", "0 1 0 0 1\n1 0 1 0 0\n0 1 0 1 0\n"],
+    ),
+    "data": (particles, [DATA]),
+}
+
+
+def main():
+    read, samples = TARGETS[sys.argv[1]]
+    folder, seen = Path(tempfile.mkdtemp()), set()
+    (corpus := folder / "corpus").mkdir()
+    for i, sample in enumerate(samples):
+        (corpus / str(i)).write_text(sample)
+    path = folder / "input.txt"
+
+    def attempt(data):
+        path.write_bytes(data)
+        try:
+            read(path)
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            place = [frame[:2] for frame in frames if "nx_spatialcomm" in frame.filename][-1]
+            clear = isinstance(error, ValueError) and path.name in str(error)
+            if not clear and place not in seen:
+                seen.add(place)
+                print(f"FINDING {error!r:.200} at {place} on {data!r}", flush=True)
+
+    warnings.simplefilter("error", RuntimeWarning)
+    for name, module in list(sys.modules.items()):
+        if name.startswith(readers.__name__):
+            classes = [vars(item) for item in vars(module).values() if isinstance(item, type)]
+            for names in (vars(module), *classes):
+                for item in names.values():
+                    if hasattr(item, "__code__") and item.__module__ == name:
+                        atheris.instrument_func(item)
+    atheris.Setup([sys.argv[0], str(corpus), "-max_len=600", "-timeout=20", *sys.argv[2:]], attempt)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
