@@ -12,14 +12,12 @@ from setuptools import Extension, setup
 CHECKED = os.environ.get("NX_SPATIALCOMM_CHECKED") == "1"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 # A square root need not set errno, and fused multiply-adds would make results differ by machine.
-FLAGS = [] if sys.platform == "win32" else ["-fno-math-errno", "-ffp-contract=off"]
+FLAGS = [] if sys.platform == "win32" else ["-fno-math-errno", "-ffp-contract=off", "-g0"]
 
 kernels = Extension(
     "*",
     ["nx_spatialcomm/_kernels/*.pyx"],
-    extra_compile_args=FLAGS
-    + SANITIZERS
-    + (["-O1", "-fno-wrapv"] if CHECKED else ["-g0"] * bool(FLAGS)),
+    extra_compile_args=FLAGS + SANITIZERS + (["-O1", "-g1", "-fno-wrapv"] if CHECKED else []),
     extra_link_args=SANITIZERS,
 )
 setup(

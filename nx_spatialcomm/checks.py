@@ -110,5 +110,5 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise ImportError(
-            f'this needs {module.partition(".")[0]}: pip install "nx-spatialcomm[{extra}]"'
+            f'this needs {module.partition(".")[0]}: run pip install ".[{extra}]" in a clone of nx-spatialcomm'
         ) from error

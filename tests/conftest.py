@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+#: Third-party files beside the checkout, which cannot be redistributed.
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -12,11 +15,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def real_data():
-    """The folder of third-party files beside the checkout, which cannot be redistributed."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
-    if not folder.is_dir():
+    if not DATA.is_dir():
         pytest.skip("the third-party data files are not beside this checkout")
-    return folder
+    return DATA
 
 
 @pytest.fixture(autouse=True)

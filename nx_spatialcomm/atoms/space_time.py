@@ -10,7 +10,7 @@ from .. import checks, convert
 from ..partition import largest_first
 from ..scan.ensemble import read_frames
 
-_STRETCH = 6
+_STRETCH = 4
 
 
 def space_time_graph(
@@ -24,15 +24,15 @@ def space_time_graph(
 
     A community of the result is a cluster over several frames. Missing edges cost between frames
     too, which cuts even a lasting cluster into stretches of several frames; :func:`cluster_lifetimes`
-    joins those again. ``missing_weight`` is divided by up to six, so that clusters have about the
+    joins those again. ``missing_weight`` is divided by up to four, so that clusters have about the
     size that the same resolution gives in one frame.
 
     Parameters
     ----------
     graphs : iterable of graphs on the same nodes
     coupling : float, optional
-        The weight of a link in time. The stronger, the more it smooths over. The default is half an
-        atom's mean total attraction within a frame.
+        The weight of a link in time; by default twice the mean attractive weight. The stronger, the
+        more it smooths over. Too strong a link parts atoms from their neighbours, each alone.
     weight : str or None
     create_using : type, optional
         As in :func:`contact_graph`.
@@ -53,7 +53,8 @@ def space_time_graph(
     count = len(nodes) * len(frames)
     checks.within_limit("nodes", count, "so many frames")
     if coupling is None:
-        coupling = sum(frame.graph.strengths().sum() for frame in frames) / max(2 * count, 1) or 1.0
+        bonds = np.concatenate([frame.graph.weights[frame.graph.weights > 0] for frame in frames])
+        coupling = 2 * float(bonds.mean()) if len(bonds) else 1.0
     earlier = np.arange(count - len(nodes))
     in_time = np.full(len(earlier), checks.positive("coupling", coupling))
     layers: list[Any] = [(earlier, earlier + len(nodes), in_time)]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..scan import PhaseDiagram, Scan
 
 _RESOLUTION = "resolution γ"
-_PHASE_MARKS = {"easy": "o", "hard": "^", "unsolvable": "X"}
+_PHASE_MARKS = {"easy": ("o", "white"), "hard": ("^", "orange"), "unsolvable": ("X", "crimson")}
 
 
 def plot_scan(scan: "Scan") -> Any:
@@ -74,10 +74,10 @@ def plot_phase_diagram(diagram: "PhaseDiagram") -> Any:
     for ax, name in zip(axes.flat, ["nmi", "entropy", "energy", "susceptibility"], strict=True):
         # One cell for each value, since the user's grid may be neither linear nor logarithmic.
         figure.colorbar(ax.imshow(diagram[name], origin="lower", aspect="auto"), ax=ax)
-        for phase, marker in _PHASE_MARKS.items():
+        for phase, (marker, colour) in _PHASE_MARKS.items():
             rows, columns = np.nonzero(diagram["phase"] == phase)
-            style = {"c": "white", "edgecolors": "black", "linewidths": 0.6}
-            ax.scatter(columns, rows, s=28, marker=marker, label=phase, **style)
+            style = {"c": colour, "edgecolors": "black", "linewidths": 0.6}
+            ax.scatter(columns, rows, s=45, marker=marker, label=phase, **style)
         ax.set(title=titles.get(name, name), xlabel=_RESOLUTION, ylabel="temperature")
         _label_cells(ax.xaxis, diagram.resolutions)
         _label_cells(ax.yaxis, diagram.temperatures)

@@ -8,6 +8,7 @@ import platform
 import sys
 from importlib.metadata import version
 
+import accuracy
 import backend
 import builders
 import dem
@@ -41,6 +42,7 @@ BENCHMARKS = {
     "potentials": builders.potentials,
     "dem": dem.run,
     "images": images.run,
+    "accuracy": accuracy.run,
 }
 
 if __name__ == "__main__":
