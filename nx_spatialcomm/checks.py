@@ -109,6 +109,5 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(
-            f'this needs {module.partition(".")[0]}: run pip install ".[{extra}]" in a clone of nx-spatialcomm'
-        ) from error
+        command = f'run pip install ".[{extra}]" in a clone of nx-spatialcomm'
+        raise ImportError(f"this needs {module.partition('.')[0]}: {command}") from error

@@ -23,9 +23,9 @@ def space_time_graph(
     """Stack the graphs of successive frames, and link each atom to itself in the next.
 
     A community of the result is a cluster over several frames. Missing edges cost between frames
-    too, which cuts even a lasting cluster into stretches of several frames; :func:`cluster_lifetimes`
-    joins those again. ``missing_weight`` is divided by up to four, so that clusters have about the
-    size that the same resolution gives in one frame.
+    too, which cuts even a lasting cluster into stretches; :func:`cluster_lifetimes` joins those
+    again. ``missing_weight`` is divided by up to four, a typical stretch, so that clusters have
+    about the size that the same resolution gives in one frame.
 
     Parameters
     ----------

@@ -38,6 +38,7 @@ BENCHMARKS = {
     "threads": scale.threads,
     "growth": scale.growth,
     "scans": scale.scans,
+    "large-scan": scale.large_scan,
     "builders": builders.builders,
     "potentials": builders.potentials,
     "dem": dem.run,

@@ -14,6 +14,8 @@ from scipy.sparse import csr_array, load_npz, save_npz
 import nx_spatialcomm as sc
 
 GAMMA = 0.01
+SCANNED = np.geomspace(1e-5, 1, 40)
+scan = partial(sc.resolution_scan, resolutions=SCANNED, seed=0)
 
 
 def threads():
@@ -58,8 +60,8 @@ def growth():
     return table(rows)
 
 
-def igraph_scan(g, gammas):
-    for gamma in gammas:
+def igraph_scan(g):
+    for gamma in SCANNED:
         replicas = [g.community_leiden("CPM", resolution=gamma / (1 + gamma)) for _ in range(8)]
         for i, a in enumerate(replicas):
             for b in replicas[:i]:
@@ -67,32 +69,21 @@ def igraph_scan(g, gammas):
 
 
 def scans():
-    path, gammas = DATA / "granular/packing7428.csv", np.geomspace(1e-5, 1, 40)
+    path = DATA / "granular/packing7428.csv"
     if path.exists():
         packing = sc.contact_graph(sc.read_particles(path), create_using=csr_array)
     else:
         packing = sc.generators.centripetal_packing(seed=1, create_using=csr_array)
         packing.data[:] = 1
-    scan = partial(sc.resolution_scan, resolutions=gammas, seed=0)
     g = peers.as_igraph(packing)
-    leiden, _ = timed(
-        lambda: [peers.igraph_leiden(g, gamma)() for gamma in np.repeat(gammas, 8)], 1
-    )
-    with_nmi, _ = timed(partial(igraph_scan, g, gammas), 1)
+    theirs, _ = timed(partial(igraph_scan, g), 2)
     seconds, _ = timed(partial(scan, packing))
-    dense = contacts(np.random.default_rng(0).random((200_000, 3)), 0.0502)
-    large_seconds, memory = measured(scan, dense)
-    return table(
-        [
-            {
-                "Graph": "packing of 7,428 discs",
-                "Time": duration(seconds),
-                "": f"{leiden / seconds:.1f}× a loop over igraph; {with_nmi / seconds:.1f}× with its NMI",
-            },
-            {
-                "Graph": f"200,000 nodes, {dense.nnz // 2:,} edges",
-                "Time": duration(large_seconds),
-                "": f"peak memory {memory / 1e9:.2f} GB",
-            },
-        ]
-    )
+    row = {"Graph": "7,428 discs", "Time": duration(seconds), "igraph": duration(theirs)}
+    return table([row | {"Faster by": f"{theirs / seconds:.1f}×"}])
+
+
+def large_scan():
+    A = contacts(np.random.default_rng(0).random((200_000, 3)), 0.0502)
+    seconds, memory = measured(scan, A)
+    row = {"Graph": f"200,000 nodes, {A.nnz // 2:,} edges", "Time": duration(seconds)}
+    return table([row | {"Peak memory": f"{memory / 1e9:.2f} GB"}])
