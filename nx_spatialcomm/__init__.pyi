@@ -32,3 +32,5 @@ from .scan import Scan as Scan
 from .scan import phase_diagram as phase_diagram
 from .scan import resolution_scan as resolution_scan
 from .writers import write_xyz as write_xyz
+
+__version__: str

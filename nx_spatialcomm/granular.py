@@ -79,7 +79,8 @@ def force_chains(
     resolution : float
         γ, the force in units of the mean above which a contact binds.
     weight : str
-        The edge attribute that holds the normal force. A sparse matrix holds it as its values.
+        The edge attribute that holds the normal force. A sparse matrix without one holds the
+        forces as its values.
     effort, seed, workers
         As in :func:`potts_communities`.
 

@@ -94,7 +94,7 @@ def test_the_reported_forces_balance_the_pull(dimensions, contact):
     )
     weights = 9.81 * masses_of(radii, dimensions)
     net = -weights[:, None] * A.pos / np.linalg.norm(A.pos, axis=1, keepdims=True)
-    contacts = A.tocoo()
+    contacts = A.force.tocoo()
     normals = A.pos[contacts.row] - A.pos[contacts.col]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     np.add.at(net, contacts.row, contacts.data[:, None] * normals)

@@ -120,7 +120,7 @@ def test_a_contact_list_is_joined_by_id(saved):
 def test_the_columns_of_a_contact_list_are_recognised(saved):
     A = sc.generators.jammed_packing(60, seed=1, create_using=csr_array)
     particles = sc.Particles(A.pos, ids=np.arange(1, 61), box=sc.Box(A.box))
-    contacts = triu(A).tocoo()
+    contacts = triu(A.force).tocoo()
     branches = particles.box.minimum_image(A.pos[contacts.row] - A.pos[contacts.col])
     distances = np.linalg.norm(branches, axis=1)
     forces = branches * (contacts.data / distances)[:, None]
@@ -130,7 +130,7 @@ def test_the_columns_of_a_contact_list_are_recognised(saved):
     rows = "".join(" ".join(map(str, row)) + "\n" for row in table)
     path = saved(dump("index c[1] c[2] c[3] c[4] c[5]", rows, kind="ENTRIES"))
     found = sc.read_contacts(path, particles, create_using=csr_array)
-    assert found.toarray() == pytest.approx(A.toarray())
+    assert found.force.toarray() == pytest.approx(A.force.toarray())
 
 
 def test_lammps_data_and_extended_xyz(saved):

@@ -30,7 +30,7 @@ def test_every_graph_type_and_file_holds_the_same_sample(make, tmp_path):
     labels = np.arange(len(G)) % 3
     for other in others:
         assert sc.geometric_modularity(other, labels) == sc.geometric_modularity(G, labels)
-        energies = (sc.potts_energy(graph, labels, 1, weight=None) for graph in (G, other))
+        energies = (sc.potts_energy(graph, labels, 1) for graph in (G, other))
         assert len(set(energies)) == 1
 
 
@@ -44,6 +44,13 @@ def test_every_graph_type_and_file_holds_the_same_sample(make, tmp_path):
 )
 def test_periodic_lattices_are_regular(G, degree):
     assert {k for _, k in G.degree} == {degree}
+
+
+def test_forces_are_the_same_in_every_graph_type():
+    graphs = [SMALL["packing"](create_using=kind) for kind in (None, igraph.Graph, csr_array)]
+    tables = [sc.community_table(G, sc.force_chains(G, seed=1)) for G in graphs]
+    assert tables[0]["mean_force"][0] > 0
+    assert all(np.allclose(table, tables[0], equal_nan=True) for table in tables)
 
 
 def test_open_lattices_and_vacancies():

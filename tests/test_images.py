@@ -59,6 +59,7 @@ def test_any_type_and_range(image):
 def test_volumes_blocks_and_temperature():
     ball = np.square(np.indices((32, 32, 32)) - 16).sum(axis=0) < 100
     assert match(ball, noisy(ball, 0.2)) > 0.97
+    assert match(DISC, noisy(DISC, 0.8)) > 0.85
     assert match(DISC, noisy(DISC, 1), block=7) > 0.85
     assert match(DISC, noisy(DISC, 0.2), temperature=0.2) > 0.95
 

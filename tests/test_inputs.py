@@ -215,6 +215,11 @@ def test_every_sparse_form_is_the_graph_that_it_denotes():
         assert pickle.dumps(A) == stored
 
 
+def test_a_matrix_has_no_weights_by_another_name():
+    with pytest.raises(ValueError, match="'length'"):
+        sc.potts_communities(nx.to_scipy_sparse_array(barbell()), 1, weight="length")
+
+
 def test_a_corrupt_matrix_is_refused():
     A = nx.to_scipy_sparse_array(barbell())
     A.indices[3] = 1000

@@ -134,7 +134,6 @@ def demo(options: Namespace) -> None:
 
     print(f"Packing {options.n:,} discs...", flush=True)
     G = sc.generators.centripetal_packing(options.n, seed=options.seed, create_using=csr_array)
-    G.data[:] = 1  # the contacts, without their forces
     scanned = sc.resolution_scan(G, seed=options.seed)
     best = scanned.best()
     summary = f"{counted(best.n_communities)} at resolution {best.resolution:.2g}"

@@ -47,11 +47,20 @@ def refuse(options: Namespace, subject: str, *names: str) -> None:
 
 def _particle_graph(options: Namespace, particles: Particles, frame: int) -> Any:
     particles = checked_particles(particles, options.radius, options.box)
+    wants_forces = options.weight == "force" or getattr(options, "method", "") == "force-chains"
     if options.contacts:
         refuse(options, "a contact list", "potential", "tolerance")
-        # NetworkX, because it keeps the forces apart from the weights.
-        return sc.read_contacts(options.contacts, particles, frame, columns=options.contact_columns)
-    if options.weight == "force" or getattr(options, "method", None) == "force-chains":
+        graph = sc.read_contacts(
+            options.contacts,
+            particles,
+            frame,
+            columns=options.contact_columns,
+            create_using=csr_array,
+        )
+        if wants_forces and not hasattr(graph, "force"):
+            raise ValueError(f"no forces were found in {options.contacts}: give --contact-columns")
+        return graph
+    if wants_forces:
         raise ValueError("forces come from a contact list: give --contacts")
     if options.potential == "correlation":
         correlations = sc.pair_correlation(particles, cutoff=options.cutoff)

@@ -78,8 +78,8 @@ def build_graph(
 ) -> Any:
     """Build an undirected graph on `count` nodes that has each pair (first, second) once.
 
-    Node data named "pos" becomes the attributes x, y and z. A sparse matrix holds the first column
-    of `edge_data`, or ones, and carries node and graph data as attributes of the object.
+    Node data named "pos" becomes the attributes x, y and z. A sparse matrix holds the edges'
+    "weight", or ones. All other data become attributes of the object, edge data as matrices.
     """
     edges = Edges(
         count, np.ascontiguousarray(first, np.int32), np.ascontiguousarray(second, np.int32)
@@ -88,12 +88,13 @@ def build_graph(
     kind = create_using if isinstance(create_using, type) else type(create_using)
     sparse, igraph = sys.modules.get("scipy.sparse"), sys.modules.get("igraph")
     if sparse and issubclass(kind, sparse.sparray | sparse.spmatrix):
-        matrix = _sparse(kind, edges, edge_data)
+        matrices = {name: _sparse(kind, edges, values) for name, values in edge_data.items()}
+        matrix = matrices.pop("weight") if "weight" in matrices else _sparse(kind, edges, ONES)
         ids = {} if names is None else {"ids": names}
         vars(matrix).update(
             {name: np.array(values) for name, values in (ids | dict(node_data)).items()}
         )
-        vars(matrix).update(graph_data)
+        vars(matrix).update(graph_data, **matrices)
         return matrix
     node_lists = _as_lists(node_data)
     if igraph and issubclass(kind, igraph.Graph):
@@ -116,10 +117,10 @@ def build_graph(
     return G
 
 
-def _sparse(kind: Any, edges: Edges, edge_data: Columns) -> Any:
+def _sparse(kind: Any, edges: Edges, values: NDArray[Any]) -> Any:
     from scipy.sparse import csr_array
 
-    weights = np.ascontiguousarray(next(iter(edge_data.values()), ONES), np.float64)
+    weights = np.ascontiguousarray(values, np.float64)
     indptr, indices, weights, *_ = from_edges(edges._replace(weights=weights))
     data = np.full(len(indices), weights[0]) if len(weights) == 1 else weights
     # With 64-bit offsets, SciPy would widen the column indices too.

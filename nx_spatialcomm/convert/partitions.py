@@ -97,7 +97,7 @@ def _in_node_order(places: Offsets, labels: NDArray[Any], nodes: Sequence[Hashab
     appearances = np.bincount(places, minlength=len(nodes))
     for place in np.flatnonzero(appearances != 1)[:1]:
         fault = "is listed more than once" if appearances[place] else "is in no community"
-        raise ValueError(f"not a partition: node {nodes[place]!r} {fault}")
+        raise ValueError(f"not a partition: node {checks.plain(nodes[place])!r} {fault}")
     ordered = np.empty_like(labels)
     ordered[places] = labels
     return _one_each(ordered, nodes)

@@ -1,7 +1,8 @@
 """SciPy sparse matrices: partitions are label arrays.
 
 As in scipy.sparse.csgraph, every stored entry is an edge, and a matrix that is not symmetric is a
-directed graph. Geometry and `missing_weight` are plain attributes of the matrix object.
+directed graph. Geometry and `missing_weight` are plain attributes of the matrix object, and so are
+other values of the edges, such as `force`, each as a matrix of its own.
 """
 
 from collections.abc import Hashable, Sequence
@@ -44,13 +45,20 @@ class SparseSource(Source):
 
     def _stored(self, weight: Any) -> tuple[Graph, Form]:
         """Return the matrix's arrays with sorted rows, without a copy if they can be."""
-        matrix = self.G.tocsr()
+        given = self.G
+        if weight in self.edge_attributes():
+            given = self.attribute(weight)
+        elif weight != "force":  # which a plain matrix may well hold as its values
+            self._allow_absent(weight, given.nnz)
+        if given.shape != self.G.shape:
+            raise ValueError(f"the matrix has shape {self.G.shape}, but its {weight} {given.shape}")
+        matrix = given.tocsr()
         stored, form = self._inspect(matrix, weight)
         if form == Form.UNSORTED:
             matrix = matrix.astype(np.float64)  # a copy, in which repeated entries cannot overflow
             matrix.has_sorted_indices = matrix.has_canonical_format = False
             matrix.sum_duplicates()
-            if self.G.dtype == bool:
+            if given.dtype == bool:
                 matrix.data = np.minimum(matrix.data, 1)
             return self._inspect(matrix, weight)
         return stored, form
@@ -82,7 +90,7 @@ class SparseSource(Source):
         return Graph(indptr, indices, weights), form
 
     def edge_attributes(self) -> set[str]:
-        return set()
+        return {name for name, value in vars(self.G).items() if hasattr(value, "tocsr")}
 
     def node_values(self, name: str) -> Any:
         return self.attribute(name)

@@ -67,7 +67,7 @@ def centripetal_packing(
     -------
     graph
         The contact graph. Edges carry the normal ``force`` in newtons and the ``overlap`` in
-        metres. A sparse matrix holds the forces as its values.
+        metres. A sparse matrix carries each as a matrix of its own, such as ``A.force``.
 
     Examples
     --------

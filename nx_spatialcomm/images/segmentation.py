@@ -9,12 +9,14 @@ from ..arrays import Labels
 from ..graph import Edges, from_edges
 from ..hamiltonian import absolute_potts
 from .contrasts import Contrasts
-from .features import block_side, blurred, pixel_features, read_picture, roughness
+from .features import Picture, block_side, blurred, pixel_features, read_picture, roughness
 from .pixel_graph import half_neighbourhood, pair_energies, pixel_pairs, typical_contrast
 from .regions import Regions, merge_regions
 
 _SUPERPIXELS = 1500
 _SMALLEST_SUPERPIXEL = 6
+_NOISY_STEP = 0.125
+_BLOCK_FOR_NOISE = 5
 #: Lengths are set for a photograph this many pixels across, and grow with larger images.
 _REFERENCE_SIDE = 400
 
@@ -47,7 +49,7 @@ def segment_image(
     temperature : float
         That of a heat bath on the pixels, in units of the bond between two equal ones.
     block, mask, channel_axis
-        As in :func:`image_graph`.
+        As in :func:`image_graph`. A very noisy image gets blocks of 5 by default.
     seed, workers
         As in :func:`potts_communities`.
 
@@ -68,6 +70,8 @@ def segment_image(
     picture = read_picture(image, mask, channel_axis)
     inside, count = picture.mask, int(picture.mask.sum())
     scale = max(inside.size ** (1 / inside.ndim) / _REFERENCE_SIDE, 1)
+    if features is None and block is None and _is_very_noisy(picture):
+        features, block = "colour", _BLOCK_FOR_NOISE
     block = block_side(picture, features, block)
     sharp = pixel_features(picture, features or "colour", block)
     if features != "fourier":
@@ -90,6 +94,15 @@ def segment_image(
         1 + merge_regions(regions, inside.ndim, 0.8 * (block - 1), resolution, seed)[superpixels]
     )
     return labels
+
+
+def _is_very_noisy(picture: Picture) -> bool:
+    """Whether most neighbours differ by so much that single pixels say little."""
+    offsets = half_neighbourhood(picture.mask, 1)
+    differences = pixel_pairs(picture.channels[:1], picture.mask, offsets)[2]
+    return min(picture.mask.shape) > 2 * _BLOCK_FOR_NOISE and 2 * np.count_nonzero(
+        differences > _NOISY_STEP
+    ) > len(differences)
 
 
 def _superpixels(

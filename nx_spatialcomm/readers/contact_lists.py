@@ -52,7 +52,7 @@ def read_contacts(
     -------
     graph
         Like that of :func:`contact_graph`. Where the list has forces, edges carry the magnitude
-        of the normal ``force``, which a sparse matrix holds as its values.
+        of the normal ``force``.
     """
     particles = checked_particles(particles)
     snapshot = pick_frame(path, snapshots(path), frame)

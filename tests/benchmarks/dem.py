@@ -65,16 +65,14 @@ def run():
     seconds, packing = timed(
         lambda: sc.generators.centripetal_packing(seed=1, create_using=csr_array), repeats=1
     )
-    graph = sc.contact_graph(packing.pos, RADIUS, create_using=csr_array).tocoo()
-    overlaps = 2 * RADIUS - ((packing.pos[graph.row] - packing.pos[graph.col]) ** 2).sum(1) ** 0.5
-    law = ContactLaw("linear", packing.data.sum() / overlaps.sum(), 0.5, 0.02)
+    law = ContactLaw("linear", packing.force.sum() / packing.overlap.sum(), 0.5, 0.02)
     simulation = Simulation(packing.pos, packing.radius, law, 0, gravity=9.81)
     theirs = [lammps_rate(simulation) for _ in range(3)] if shutil.which("lmp") else []
     ours, _ = timed(lambda: tasks.run(lambda team: simulation.run(STEPS, team), work=0))
     rate = len(packing.pos) * STEPS / ours
     row = {
         "Default packing": f"{seconds:.1f} s",
-        "Deepest overlap": f"{overlaps.max() / (2 * RADIUS):.1%}",
+        "Deepest overlap": f"{packing.overlap.max() / (2 * RADIUS):.1%}",
         "Particle-steps per second": f"{rate:.2g}",
         "LAMMPS": f"{max(theirs):.2g}" if theirs else "not installed",
         "Ratio": f"{rate / max(theirs):.1f}×" if theirs else "",

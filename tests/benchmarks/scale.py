@@ -74,7 +74,6 @@ def scans():
         packing = sc.contact_graph(sc.read_particles(path), create_using=csr_array)
     else:
         packing = sc.generators.centripetal_packing(seed=1, create_using=csr_array)
-        packing.data[:] = 1
     g = peers.as_igraph(packing)
     theirs, _ = timed(partial(igraph_scan, g), 2)
     seconds, _ = timed(partial(scan, packing))
