@@ -19,8 +19,8 @@ from .ensemble import Point
 AGREED = 0.85
 #: Partitions that agree at least this well are variants of one level.
 SAME_LEVEL = 0.8
-#: A level must last, unchanged, while the resolution grows by this factor.
-_LEAST_WIDTH = 1.6
+#: A level must last, unchanged and undisputed, while the resolution grows by this factor.
+_LEAST_WIDTH = 1.65
 
 
 class Plateau(NamedTuple):
@@ -59,12 +59,11 @@ def plateaus(points: list[Point], total_attraction: float) -> list[Plateau]:
         while last + 1 in free and alike(centre, last + 1) > 0:
             last += 1
         run = slice(first, last + 1)
-        weights = widths[run] * [alike(centre, i) for i in range(first, last + 1)]
-        width, mean_agreement = weights.sum(), np.average(agreed[run], weights=weights)
-        strong = last > first and width >= math.log(_LEAST_WIDTH) and mean_agreement >= AGREED
+        likeness = [alike(centre, i) for i in range(first, last + 1)]
         # Agreement counts so steeply that a wide plateau cannot make up for a disputed one.
-        stability = mean_agreement**4 * -math.expm1(-width)
-        return Plateau(centre, first, last, float(stability), bool(strong))
+        width = float((widths[run] * likeness * agreed[run] ** 4).sum())
+        strong = last > first and width >= math.log(_LEAST_WIDTH) and agreed[run].max() >= AGREED
+        return Plateau(centre, first, last, -math.expm1(-width), bool(strong))
 
     found: list[Plateau] = []
     while free:
