@@ -109,5 +109,5 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        command = f'run pip install ".[{extra}]" in a clone of nx-spatialcomm'
+        command = f'run pip install -e ".[{extra}]" in a clone of nx-spatialcomm'
         raise ImportError(f"this needs {module.partition('.')[0]}: {command}") from error

@@ -1,5 +1,6 @@
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,10 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"testing {find_spec('nx_spatialcomm').origin}"
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def cap_memory(spare):
 
 
 def printed(program, prelude=PRELUDE, **environment):
-    command = [sys.executable, "-c", prelude + dedent(program)]
+    command = [sys.executable, "-P", "-c", prelude + dedent(program)]
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=120, env=os.environ | environment
     )

@@ -33,8 +33,8 @@ classes = st.sampled_from([nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph]
 
 
 @cache
-def diluted_lattice(side=170):
-    """Large enough to be split into blocks, and in shuffled order."""
+def diluted_lattice(side):
+    """In shuffled order. The solver splits a side of 170 into two blocks, and 480 into four."""
     rng = np.random.default_rng(0)
     sites = rng.permutation(triangular_sites(side, side))[: int(0.9 * side**2)]
     return sc.contact_graph(sites, 0.5, create_using=csr_array)
@@ -80,9 +80,9 @@ def test_reaches_the_exhaustive_optimum(n):
         assert found == pytest.approx(all_energies(energies, partitions).min(), abs=1e-9)
 
 
-@pytest.mark.parametrize("gamma", [1e-4, 0.05, 1])
-def test_blocks_give_one_local_minimum_on_any_number_of_threads(gamma):
-    A = diluted_lattice()
+@pytest.mark.parametrize(("side", "gamma"), [(170, 1e-4), (170, 0.05), (170, 1), (480, 0.01)])
+def test_blocks_give_one_local_minimum_on_any_number_of_threads(side, gamma):
+    A = diluted_lattice(side)
     labels, *others = (sc.potts_communities(A, gamma, seed=5, workers=w) for w in (1, 2, 7))
     assert all(np.array_equal(labels, other) for other in others)
 
