@@ -35,6 +35,9 @@ def automatic_range(model: Hamiltonian, seed: int, workers: int | None) -> Float
         return solver.search(solver.Problem(model, resolution), seed, workers=workers).labels
 
     def only_cliques(resolution: float) -> bool:
+        # Cliques that form early last for ever. Go on far enough for that to show as a plateau.
+        if 0 < resolution * model.background < 3 * whole.attraction / (len(model.indices) / 2):
+            return False
         terms = model.terms(solve(resolution))
         return resolution * terms.repulsion <= 1e-9 * terms.attraction
 
