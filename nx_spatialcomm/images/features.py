@@ -14,6 +14,7 @@ KINDS = ("colour", "intensity", "fourier")
 _FOURIER_BLOCK = 12
 _FOURIER_COMPONENTS = 4
 _FAINTEST_TEXTURE = 0.1
+_WIDEST_GAUSSIAN = 8
 _VALUES_AT_ONCE = 2_000_000
 
 
@@ -77,13 +78,18 @@ def _lab(rgb: Floats) -> Floats:
 
 
 def blurred(channels: Floats, sigma: float) -> Floats:
-    smooth: Floats = ndimage.gaussian_filter(channels, (0, *[sigma] * (channels.ndim - 1)))
-    return smooth
+    axes = tuple(range(1, channels.ndim))
+    if sigma <= _WIDEST_GAUSSIAN:
+        return ndimage.gaussian_filter(channels, sigma, axes=axes)
+    for _ in range(3):  # three boxes are nearly a Gaussian, and their width costs nothing
+        channels = ndimage.uniform_filter(channels, 2 * round(sigma) + 1, axes=axes)
+    return channels
 
 
 def roughness(lightness: Floats, scale: float) -> Floats:
     """Return the strength of fine texture around each pixel."""
-    return np.sqrt(blurred(abs(lightness - blurred(lightness, 1.5 * scale)), 2 * scale))
+    detail = blurred(abs(lightness - blurred(lightness, 1.5 * scale)), 2 * scale)
+    return np.sqrt(abs(detail))  # running sums can end a hair below 0
 
 
 def block_side(picture: Picture, kind: str | None, block: int | None) -> int:

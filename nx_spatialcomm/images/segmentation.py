@@ -10,8 +10,9 @@ from ..graph import Edges, from_edges
 from ..hamiltonian import absolute_potts
 from .contrasts import Contrasts
 from .features import Picture, block_side, blurred, pixel_features, read_picture, roughness
+from .merging import merge_regions
 from .pixel_graph import half_neighbourhood, pair_energies, pixel_pairs, typical_contrast
-from .regions import Regions, merge_regions
+from .regions import Regions
 
 _SUPERPIXELS = 1500
 _SMALLEST_SUPERPIXEL = 6
@@ -89,20 +90,19 @@ def segment_image(
     contrasts = Contrasts.between(first, second, sharp, texture, inside, scale)
     values = np.concatenate([0 * sharp[:1] if texture is None else texture, sharp])[:, inside]
     regions = Regions.of(superpixels, values, first, second, contrasts)
+    merged = merge_regions(regions, inside.ndim, 0.8 * (block - 1), resolution, seed)
     labels = np.zeros(inside.shape, np.int32)
-    labels[inside] = (
-        1 + merge_regions(regions, inside.ndim, 0.8 * (block - 1), resolution, seed)[superpixels]
-    )
+    labels[inside] = 1 + merged[superpixels]
     return labels
 
 
 def _is_very_noisy(picture: Picture) -> bool:
     """Whether most neighbours differ by so much that single pixels say little."""
+    if min(picture.mask.shape) <= 2 * _BLOCK_FOR_NOISE:
+        return False
     offsets = half_neighbourhood(picture.mask, 1)
     differences = pixel_pairs(picture.channels[:1], picture.mask, offsets)[2]
-    return min(picture.mask.shape) > 2 * _BLOCK_FOR_NOISE and 2 * np.count_nonzero(
-        differences > _NOISY_STEP
-    ) > len(differences)
+    return bool(2 * np.count_nonzero(differences > _NOISY_STEP) > len(differences))
 
 
 def _superpixels(
@@ -113,9 +113,8 @@ def _superpixels(
     resolution = 2 / size ** (1 + 1 / dimensions)
     attraction = np.maximum((1 + bonds.weights) / 2, 0.02)
     model = absolute_potts(from_edges(bonds._replace(weights=attraction)), 1.0)
-    labels, _ = solver.search(
-        solver.Problem(model, resolution, 1, temperature), seed, workers=workers
-    )
+    problem = solver.Problem(model, resolution, temperature=temperature)
+    labels, _ = solver.search(problem, seed, workers=workers)
     if temperature:  # a sample has stray pixels, which the nearest minimum tidies away
         settle = solver.Problem(model, resolution, effort=0)
         labels, _ = solver.search(settle, seed, initial=labels, workers=workers)
