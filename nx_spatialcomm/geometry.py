@@ -180,7 +180,7 @@ class Geometry:
 
     def displacements(self, first: Any, second: Any) -> Floats:
         """Return the shortest vector from each node of `first` to that of `second`."""
-        vectors: Floats = self.positions[second] - self.positions[first]
+        vectors: Floats = self.positions.take(second, axis=0) - self.positions.take(first, axis=0)
         return vectors if self.box is None else self.box.minimum_image(vectors)
 
 

@@ -18,6 +18,7 @@ from .neighbours import neighbour_pairs
 _NEAR = 1.05
 _STRICT = 1 - 1e-12
 _PAIRS_PER_SHARE = 1_000_000
+_ROWS_PER_SHARE = 20_000
 
 
 class GeometricModularity(NamedTuple):
@@ -32,7 +33,7 @@ class GeometricModularity(NamedTuple):
     def of(
         cls, graph: Graph, geometry: Geometry, workers: int | None = None
     ) -> "GeometricModularity":
-        reach = _STRICT * _reach(graph, geometry)
+        reach = _STRICT * _reach(graph, geometry, workers)
         near = neighbour_pairs(geometry.positions, reach, geometry.box, workers)
         degrees, size = graph.degrees.astype(np.int32), len(graph.indices) + len(near.first)
         count = size // _PAIRS_PER_SHARE + 1
@@ -60,7 +61,7 @@ class GeometricModularity(NamedTuple):
         return sum(signed_sum(*share, labels) for share in self.shares) / max(self.edge_count, 1)
 
 
-def _reach(graph: Graph, geometry: Geometry) -> Any:
+def _reach(graph: Graph, geometry: Geometry, workers: int | None) -> Any:
     """Return each node's share of x_c."""
     if not len(graph.indices):
         return 0.0  # J is zero throughout
@@ -68,8 +69,20 @@ def _reach(graph: Graph, geometry: Geometry) -> Any:
         return geometry.cutoff / 2
     if geometry.radii is not None:
         return _NEAR * geometry.radii
-    _, first, second, *_ = graph.edges()
-    return _NEAR * np.median(np.linalg.norm(geometry.displacements(first, second), axis=1)) / 2
+
+    def squared_lengths(start: int, _: Team) -> Floats:
+        indptr = graph.indptr[start : start + _ROWS_PER_SHARE + 1]
+        rows = np.repeat(np.arange(start, start + len(indptr) - 1), np.diff(indptr))
+        columns = graph.indices[indptr[0] : indptr[-1]]
+        upper = np.flatnonzero(rows < columns)
+        vectors = geometry.displacements(rows[upper], columns[upper])
+        squares: Floats = np.einsum("ij,ij->i", vectors, vectors)
+        return squares
+
+    starts = range(0, graph.node_count, _ROWS_PER_SHARE)
+    work = len(graph.indices) / len(starts) / 10
+    squares = np.concatenate(tasks.run_each(squared_lengths, starts, work=work, workers=workers))
+    return _NEAR * np.median(np.sqrt(squares, out=squares), overwrite_input=True) / 2
 
 
 class NewmanGirvan:

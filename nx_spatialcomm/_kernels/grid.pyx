@@ -8,6 +8,7 @@ so still takes memory in proportion to its particles.
 
 import numpy as np
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, floor, sqrt
 from libc.stdint cimport int32_t, int64_t
 
@@ -42,8 +43,10 @@ cdef class Grid:
             for i in range(count):
                 point = read_point(points, reaches, members[i])
                 buckets[i] = <int32_t>(self.key(&point) & self.mask)
+                allow_interrupt(i)
             for i in range(count):
                 self.starts[buckets[i]] += 1
+                allow_interrupt(i)
             for i in range(self.mask + 1):
                 self.starts[i + 1] += self.starts[i]
             for i in range(count - 1, -1, -1):
@@ -51,6 +54,7 @@ cdef class Grid:
                 place = self.starts[buckets[i]]
                 self.points[place] = read_point(points, reaches, members[i])
                 self.names[place] = members[i]
+                allow_interrupt(i)
 
     def __len__(self):
         return self.names.shape[0]
@@ -144,6 +148,14 @@ cdef class Grid:
             for other in range(min(found, capacity)):
                 distances[other] = sqrt(distances[other])
         return found
+
+
+cdef inline int allow_interrupt(int64_t step) except -1 nogil:
+    """Grids are built on the caller's own thread, which no one else can stop."""
+    if step % 65536 == 65535:
+        with gil:
+            PyErr_CheckSignals()
+    return 0
 
 
 cdef inline Point read_point(

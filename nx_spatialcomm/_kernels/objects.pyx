@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t
 
 cdef extern from "Python.h":
@@ -42,6 +43,7 @@ def adjacency_edges(adjacency, list nodes, weight, bint directed, bint multigrap
     cdef Py_ssize_t count = 0
     cdef int32_t u, v
     for node, neighbours in adjacency:
+        PyErr_CheckSignals()
         u = place(node, index)
         for neighbour, between in neighbours.items():
             v = place(neighbour, index)

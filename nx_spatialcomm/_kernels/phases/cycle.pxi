@@ -38,7 +38,10 @@ cdef int improve(
     cdef int32_t v
     # A handful of nodes leaves a local search few ways out, and makes more tries nearly free.
     cdef int64_t starts = 1 + <int64_t>((26.0 / max(level.count, 9)) ** 4)
-    cdef int64_t turns = effort + (level.count <= SMALL_GRAPH)
+    # On a small graph, one round of splitting and merging finds the optimum far more often than
+    # annealing does.
+    cdef bint small = level.count <= SMALL_GRAPH
+    cdef int64_t turns = effort + small, first_turn = small and effort == 1 and background > 0
     cdef bint has_rivals = turns > 1 or not fresh
     if not fresh:
         keep_best(search, level, &best, team)
@@ -48,7 +51,7 @@ cdef int improve(
                 level.label[v] = v
             search.energy = 0
             cycle(search, level, Schedule(True, 2, HOT), 0, memory, team)
-        for turn in range(turns):
+        for turn in range(first_turn, turns):
             remaining = 1 - <double>turn / turns
             schedule = Schedule(False, 4 if effort > 1 else 1, HOT * (0.4 + 0.5 * remaining))
             if turn == 0:
