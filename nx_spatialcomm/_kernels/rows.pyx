@@ -79,8 +79,8 @@ cdef void inspect_block(void* context, int block) noexcept nogil:
             looped |= column == row
             previous = column
             memcpy(&bits, &job.weights[entry * job.step], sizeof(bits))
-            digest = scramble((<uint64_t>min(row, column) << 32) + max(row, column))
-            digest = scramble(digest ^ bits)
+            digest = (<uint64_t>min(row, column) << 32) + max(row, column)
+            digest = scramble(digest * 0x9E3779B97F4A7C15ULL ^ bits)
             imbalance += digest * <uint64_t>((column > row) - (column < row))
     job.imbalance[block] = imbalance
     job.faults[block] = LOOPED * looped | UNSORTED * unsorted | BROKEN * broken

@@ -100,12 +100,14 @@ cdef Piece survey(Settling* job, int32_t root, Slot* table, uint32_t table_size)
         for e in range(level.start[v], level.stop[v]):
             u, coupling = neighbour[e], couplings[e * step]
             c = label[u]
-            # Whether u joins is a coin toss, so it is computed with, not branched on.
-            joins = (c == own) & (surveyed[u] != sweep) & (coupling > pressure * level.mass[u])
-            following[tail] = u
-            tail += (u - tail) * joins
-            surveyed[tail] = sweep
-            size += joins
+            if c == own:
+                # Whether u joins is a coin toss, so it is computed with, not branched on.
+                joins = (surveyed[u] != sweep) & (coupling > pressure * level.mass[u])
+                following[tail] = u
+                tail += (u - tail) * joins
+                surveyed[tail] = sweep
+                size += joins
+                continue
             place = <uint32_t>((c * 0x9E3779B97F4A7C15ULL) >> 32) & (table_size - 1)
             if table[place].key != c + 1:
                 while table[place].key != c + 1 and table[place].key:
@@ -125,7 +127,7 @@ cdef Piece survey(Settling* job, int32_t root, Slot* table, uint32_t table_size)
     while last >= 0:
         c = table[last].key - 1
         gain = table[last].link - search.background * piece.mass * search.community[c].mass
-        if gain > max(best, terms * DBL_EPSILON * table[last].magnitude) and c != own:
+        if gain > max(best, terms * DBL_EPSILON * table[last].magnitude):
             best, piece.partner = gain, c
         table[last].key, last = 0, table[last].previous
     if pinned:
