@@ -65,6 +65,10 @@ cdef int improve(
             if has_rivals:
                 descend(search, 3, team)
                 keep_best(search, level, &best, team)
+    # Annealing leaves weakly bound borders to chance. Cycles without it can only mend them.
+    for _ in range((effort + 2) // 4):
+        cycle(search, level, Schedule(False, 0, 0), 0, memory, team)
+        descend(search, 3, team)
     return memory.release(height)
 
 
