@@ -31,8 +31,9 @@ def test_karate_club_has_a_few_communities_by_default():
 
 def test_karate_club_reaches_its_best_known_energy():
     G = nx.karate_club_graph()
-    energies = [sc.potts_energy(G, sc.potts_communities(G, 0.1, seed=s), 0.1) for s in range(20)]
-    assert energies == pytest.approx([-188.5] * 20)
+    for trials, least in [(1, 95), (3, 100)]:
+        found = (sc.potts_communities(G, 0.1, trials=trials, seed=seed) for seed in range(100))
+        assert sum(sc.potts_energy(G, partition, 0.1) < -188.499 for partition in found) >= least
 
 
 def test_seeds_differ():

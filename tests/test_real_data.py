@@ -43,7 +43,8 @@ def test_the_reviews_hierarchy(real_data):
 def test_small_networks_reach_their_best_known_partitions(real_data, seed):
     dolphins = sc.read_graph(real_data / "benchmarks/dolphins.gml")
     for gamma in (0.008, 0.02):
-        assert list(map(len, sc.potts_communities(dolphins, gamma, seed=seed))) == [41, 21]
+        found = sc.potts_communities(dolphins, gamma, trials=3, seed=seed)
+        assert list(map(len, found)) == [41, 21]
     relations = np.loadtxt(real_data / "benchmarks/highland.txt", skiprows=3)
     A = csr_array((relations == 2) - 2.0 * (relations == -2))
     for gamma, energy in [

@@ -53,7 +53,7 @@ cdef int improve(
             cycle(search, level, Schedule(True, 2, HOT), 0, memory, team)
         for turn in range(first_turn, turns):
             remaining = 1 - <double>turn / turns
-            schedule = Schedule(False, 4 if effort > 1 else 1, HOT * (0.4 + 0.5 * remaining))
+            schedule = Schedule(False, 4 if effort > 1 else 2, HOT * (0.4 + 0.5 * remaining))
             if turn == 0:
                 schedule.sweeps, schedule.hot = 2 + SWEEPS_PER_EFFORT * (effort - 1.0), HOT
             elif background:
