@@ -37,11 +37,12 @@ cdef int improve(
     cdef int64_t start, turn
     cdef int32_t v
     # A handful of nodes leaves a local search few ways out, and makes more tries nearly free.
-    cdef int64_t starts = 1 + <int64_t>((26.0 / max(level.count, 9)) ** 4)
-    # On a small graph, one round of splitting and merging finds the optimum far more often than
-    # annealing does.
+    cdef int64_t starts = 1 + <int64_t>((28.0 / max(level.count, 9)) ** 4)
+    # On a small graph, a round of splitting and merging finds the optimum far more often than a
+    # plain cycle does. Where there is time for one turn only, it takes that cycle's place.
     cdef bint small = level.count <= SMALL_GRAPH
-    cdef int64_t turns = effort + small, first_turn = small and effort == 1 and background > 0
+    cdef int64_t turns = effort + small
+    cdef int64_t first_turn = small and effort * starts == 1 and background > 0
     cdef bint has_rivals = turns > 1 or not fresh
     if not fresh:
         keep_best(search, level, &best, team)
