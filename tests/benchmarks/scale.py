@@ -10,6 +10,7 @@ import peers
 from harness import DATA, duration, in_new_process, peak_bytes, table, timed
 from inputs import ALL, contacts, diluted
 from scipy.sparse import csr_array, load_npz, save_npz
+from solves import depth
 
 import nx_spatialcomm as sc
 
@@ -42,6 +43,11 @@ def _load_and_run(call, path, repeats):
     return timed(lambda: call(A) is None, repeats)[0], peak_bytes() - at_start
 
 
+def against_igraph(A, solve, seconds):
+    theirs, rival = timed(peers.igraph_leiden(peers.as_igraph(A), GAMMA), 1)
+    return f"{theirs / seconds:.1f}×, {depth(A, solve(A), rival, GAMMA):.2%} lower"
+
+
 def growth():
     rows = []
     for nodes in (10**5, 10**6, 10**7, 4 * 10**7):
@@ -55,6 +61,7 @@ def growth():
                 "Time": duration(seconds),
                 "Peak memory": f"{memory / 1e9:.2f} GB",
                 "Per edge": f"{1e9 * seconds / edges:.0f} ns, {memory / edges:.0f} bytes",
+                "Against igraph": against_igraph(A, solve, seconds) if nodes <= 10**7 else "",
             }
         )
     return table(rows)
