@@ -18,7 +18,7 @@ def normalised_cut(image):
 METHODS = {
     "`segment_image`": lambda image: sc.segment_image(image, seed=0),
     "SLIC and normalised cut": normalised_cut,
-    "`felzenszwalb`": lambda image: segmentation.felzenszwalb(image, 500, 0.8, 200),
+    "`felzenszwalb(500, 0.8, 200)`": lambda image: segmentation.felzenszwalb(image, 500, 0.8, 200),
 }
 
 

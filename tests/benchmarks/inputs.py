@@ -94,7 +94,7 @@ def hubs(n):
     return shuffled((A + A.T).astype(float))
 
 
-#: Those marked * played no part in choosing the solver's constants.
+#: Those marked * played no part in choosing the constants of the default solve.
 SPATIAL = {
     "triangular lattice": triangular,
     "diluted lattice": diluted,

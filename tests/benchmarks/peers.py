@@ -50,7 +50,8 @@ def graspologic_leiden(A, gamma):
     from graspologic_native import leiden_csr
 
     missing = getattr(A, "missing_weight", 1.0)
-    arrays = A.indptr.astype(np.int64), A.indices, cpm_weights(A.data, gamma, missing)
+    weights = cpm_weights(A.data, gamma, missing)
+    arrays = A.indptr.astype(np.int64), A.indices.astype(np.int32), weights
     options = {"resolution": gamma * missing, "use_modularity": False, "seed": 0}
     return lambda: leiden_csr(*arrays, A.shape[0], **options)[1]
 

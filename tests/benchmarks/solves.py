@@ -72,7 +72,8 @@ def _default_row(name, edges, cases):
 
 def other_solvers():
     rows, gamma = [], 0.002
-    for name in ("diluted lattice", "3D packing", "photograph*", "hubs (not spatial)"):
+    # graspologic-native refuses negative weights.
+    for name in ("diluted lattice", "3D packing", "DEM packing*", "hubs (not spatial)"):
         A, g = graphs(name, NODES)
         seconds, found = timed(ours(A, gamma))
         row = {"Graph": name}
@@ -96,7 +97,7 @@ def time_to_stable():
             for effort in EFFORTS:
                 seconds, found = timed(ours(A, gamma, effort=effort), 2)
                 if (lower := depth(A, found, rival, gamma)) >= -1e-12:
-                    row[f"γ = {gamma:g}"] = f"{theirs / seconds:.0f}× (effort {effort})"
+                    row[f"γ = {gamma:g}"] = f"{theirs / seconds:.1f}× (effort {effort})"
                     break
             else:
                 row[f"γ = {gamma:g}"] = f"not reached: {-lower:.3%} short"
