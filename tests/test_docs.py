@@ -68,4 +68,6 @@ def test_the_script_of_kishores_experiments(tmp_path):
 
 if __name__ == "__main__":
     os.chdir(ROOT / "docs" / "figures")
-    raise SystemExit(sum(failures_in(page) for page in PAGES if ".png)" in page.read_text()))
+    raise SystemExit(
+        sum(failures_in(page) for page in PAGES if "savefig" in page.read_text("utf-8"))
+    )

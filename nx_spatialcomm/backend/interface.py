@@ -26,6 +26,7 @@ Communities: TypeAlias = list[set[Hashable]]
 
 _THRESHOLD = 1e-7
 _THETA = 0.01
+_SMALL_GRAPH = 1000
 
 
 def convert_from_nx(G: Any, edge_attrs: Any = ("weight",), **_: Any) -> BackendGraph:
@@ -134,7 +135,9 @@ class _Search:
         )
         self.problem = solver.Problem(model, checks.non_negative("resolution", resolution))
         self.nodes, self.seed, self.threshold = G.nodes, tasks.root_seed(seed), threshold
-        self.final = solver.search(self.problem, self.seed).labels
+        # One solve of a small graph can be unlucky, and several cost next to nothing.
+        trials = min(1 + _SMALL_GRAPH // max(len(G), 1), 8)
+        self.final = solver.search(self.problem, self.seed, trials=trials).labels
 
     def communities(self, max_level: int | None) -> Communities:
         if max_level is None and self.threshold <= _THRESHOLD:
