@@ -97,9 +97,9 @@ def absolute_potts(graph: Graph, missing_weight: float) -> Hamiltonian:
     return Hamiltonian(graph.indptr, graph.indices, attraction, repulsion, ONES, missing_weight)
 
 
-def constant_potts(graph: Graph, node_weights: Values = ONES) -> Hamiltonian:
-    """Traag, Van Dooren and Nesterov's model: every pair within a community costs γ s_i s_j."""
-    return Hamiltonian(graph.indptr, graph.indices, graph.weights, _ZEROS, node_weights, 1.0)
+def constant_potts(graph: Graph) -> Hamiltonian:
+    """Traag, Van Dooren and Nesterov's model: every pair within a community costs γ."""
+    return Hamiltonian(graph.indptr, graph.indices, graph.weights, background=1.0)
 
 
 def newman_girvan(graph: Graph) -> Hamiltonian:

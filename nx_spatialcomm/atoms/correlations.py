@@ -44,7 +44,7 @@ def pair_correlation(
     >>> r, g.round(1)
     (array([0.25, 0.75, 1.25, 1.75]), array([1., 1., 1., 1.]))
     """
-    checks.within_limit("pixels", checks.integer("bins", bins), "so many bins")
+    checks.within_limit("bins", checks.integer("bins", bins), "this correlation")
     counts: dict[tuple[Any, Any], Any] = {}
     for atoms in _each_frame(frames, box):
         region, species = _region(atoms), Species.of(atoms)

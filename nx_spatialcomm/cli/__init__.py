@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from .arguments import PROGRAM, parser
 
+_FAULTS = ValueError, TypeError, OSError, ImportError, RuntimeError, ArithmeticError, MemoryError
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
@@ -22,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (ValueError, TypeError, OSError, ImportError, RuntimeError, MemoryError) as error:
+    except _FAULTS as error:
         message = str(error) or "out of memory"
         if isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}"
