@@ -56,6 +56,13 @@ def neighbour_pairs(
     return pairs
 
 
+def typical_spacing(positions: Floats, sample: int | None = None) -> float:
+    """Return the median distance to the nearest other point, from the first `sample` or all."""
+    from scipy.spatial import KDTree  # slow to import, and the main job has no need of it
+
+    return float(np.median(KDTree(positions).query(positions[:sample], k=[2])[0]))
+
+
 def _with_images(positions: Floats, cutoff: float, box: Box) -> tuple[Floats, Nodes]:
     """Return the wrapped particles, then their copies within `cutoff` of the cell, and whose."""
     points = box.wrap(positions)

@@ -14,10 +14,6 @@ from .hamiltonian import Hamiltonian
 from .partition import common_refinement, community_count, largest_first
 
 _BATCH_LABELS = 50_000_000
-#: An effort that only moves single nodes, as one level of Louvain's method does.
-MOVES_ONLY = -1
-#: An effort that takes half the time of 1, and ends near a local minimum instead of at one.
-DRAFT = -2
 
 
 class Solution(NamedTuple):

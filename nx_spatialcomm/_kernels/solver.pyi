@@ -1,6 +1,9 @@
 from ..arrays import Flags, Labels, Nodes, Offsets, Values
 from .team import Team
 
+MOVES_ONLY: int
+DRAFT: int
+
 def minimise(
     indptr: Offsets,
     indices: Nodes,

@@ -28,9 +28,9 @@ include "phases/cycle.pxi"
 include "phases/settle.pxi"
 include "phases/heat_bath.pxi"
 
-cdef enum:  # as in solver.py
-    MOVES_ONLY = -1
-    DRAFT = -2
+cpdef enum:  # efforts below 0
+    MOVES_ONLY = -1     # only move single nodes, as one level of Louvain's method does
+    DRAFT = -2          # half the time of effort 1, to end near a local minimum instead of at one
 
 
 def minimise(

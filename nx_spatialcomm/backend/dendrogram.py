@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import solver, tasks
+from .._kernels.solver import MOVES_ONLY
 from ..arrays import ONES, Labels
 from ..graph import Graph
 from ..hamiltonian import ferromagnet
@@ -28,7 +29,7 @@ def levels(problem: Problem, final: Labels, seed: int, least_gain: float) -> Ite
     reached, lowest = 0.0, energy(final)
     while True:
         seed = tasks.child_seed(seed, 0)
-        merged, _ = solver.search(Problem(model, problem.resolution, solver.MOVES_ONLY), seed)
+        merged, _ = solver.search(Problem(model, problem.resolution, MOVES_ONLY), seed)
         # As Leiden promises, no community is left in pieces.
         links = Problem(ferromagnet(Graph(*model.within(merged)[:2], ONES)), 0.0, effort=0)
         merged, _ = solver.search(links, seed, initial=merged)

@@ -3,12 +3,12 @@
 from argparse import Namespace
 from typing import Any
 
-import numpy as np
 from scipy.sparse import csr_array
 
 import nx_spatialcomm as sc
 
 from ..contacts import checked_particles
+from ..neighbours import typical_spacing
 from ..particles import Particles
 from ..readers import holds_graph
 
@@ -79,12 +79,10 @@ def _particle_graph(options: Namespace, particles: Particles, frame: int) -> Any
 
 
 def _advice(particles: Particles) -> str:
-    from scipy.spatial import KDTree
-
     advice = (
         f"give --cutoff, --{'radius' if particles.radii is None else 'tolerance'} or --potential"
     )
     if len(particles) < 2:
         return advice
-    gaps = KDTree(particles.positions).query(particles.positions[:1000], k=[2])[0]
-    return f"{advice} (nearest neighbours are about {np.median(gaps):.3g} apart)"
+    spacing = typical_spacing(particles.positions, sample=1000)
+    return f"{advice} (nearest neighbours are about {spacing:.3g} apart)"

@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from .. import checks, convert
 from ..arrays import Floats
 from ..geometry import Geometry
 from ..graph import Edges
-from ..neighbours import neighbour_pairs
+from ..neighbours import neighbour_pairs, typical_spacing
 from .colours import community_colours
 
 #: Discs this close, over their distance at contact, look as if they touch.
@@ -69,7 +68,7 @@ def _radii_to_fit(positions: Floats) -> Floats:
     distinct = np.unique(positions, axis=0)
     if len(distinct) < 2:
         return np.ones(len(positions))
-    spacing = np.median(np.asarray(KDTree(distinct).query(distinct, k=[2])[0]))
+    spacing = typical_spacing(distinct)
     extent = np.ptp(distinct, axis=0).max()
     # Where nodes crowd into a few spots, discs that fit between them would be invisible.
     visible = extent / (10 * np.sqrt(len(positions)))

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import checks, convert, tasks
+from .._kernels.solver import DRAFT
 from .._kernels.team import Team
 from ..arrays import Floats, Labels
 from ..graph import Graph, from_edges
 from ..hamiltonian import Hamiltonian, Terms, absolute_potts, mean_of
 from ..information import replica_statistics
 from ..partition import largest_first
-from ..solver import DRAFT, Problem, Solution, lowest
+from ..solver import Problem, Solution, lowest
 
 _MOST_REPLICAS = 1000  # they are compared in pairs
 _FEWEST_NODES_TO_DRAFT = 1000
