@@ -90,3 +90,13 @@ def test_bad_input_gets_one_line_and_changes_no_file(line, cause, capsys):
     (message,) = capsys.readouterr().err.splitlines()
     assert cause in message
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("channels", [(), (3,)])
+def test_segment_draws_an_image_whose_masked_pixels_are_not_finite(channels):
+    image, mask = np.ones((20, 20, *channels)), np.ones((20, 20), bool)
+    image[:5], image[0], mask[:5] = np.nan, np.inf, False
+    np.save("image.npy", image)
+    np.save("mask.npy", mask)
+    run("segment image.npy --mask mask.npy")
+    assert io.imread("image-segments.png")[10].all()

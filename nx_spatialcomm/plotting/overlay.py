@@ -15,7 +15,7 @@ _TINT = 0.35
 
 def overlay(image: Any, labels: Labels) -> NDArray[np.uint8]:
     """Return the image in RGB, with each region tinted and outlined. A volume gives its middle."""
-    pixels = np.asarray(image)
+    pixels = np.nan_to_num(image, posinf=0, neginf=0)  # such pixels were masked out
     if labels.ndim == 3:
         pixels, labels = pixels[len(labels) // 2], labels[len(labels) // 2]
     if pixels.shape[2:] in [(3,), (4,)]:
