@@ -9,7 +9,7 @@ import os
 import random
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
@@ -91,7 +91,6 @@ def run_each(
 
     stop, workers = StopFlag(), worker_count(workers)
     lanes = min(workers, len(items))
-    _check_room_for_threads(workers)
     waiting = iter(range(len(items)))
     results: dict[int, Result] = {}
 
@@ -103,7 +102,7 @@ def run_each(
 
     with ThreadPoolExecutor(lanes) as pool:
         try:
-            running = {pool.submit(lane) for _ in range(lanes)}
+            running = {_start(pool, lane) for _ in range(lanes)}
             reported = 0
             while running:
                 ended, running = wait(running, _POLL_SECONDS, FIRST_EXCEPTION)
@@ -117,12 +116,16 @@ def run_each(
     return [results[index] for index in range(len(items))]
 
 
-def _check_room_for_threads(count: int) -> None:
-    """Python waits for ever on a thread that runs out of memory as it starts, so fail first."""
+def _start(
+    pool: ThreadPoolExecutor, function: Callable[..., None], *arguments: Any
+) -> Future[None]:
+    """Run `function` on a new thread of `pool`."""
     try:
-        mmap.mmap(-1, min(count, 64) * _THREAD_BYTES).close()
-    except OSError:
-        raise MemoryError("not enough memory to start threads") from None
+        # Python waits for ever on a thread that runs out of memory as it starts, so try first.
+        mmap.mmap(-1, _THREAD_BYTES).close()
+        return pool.submit(function, *arguments)
+    except (OSError, RuntimeError) as error:
+        raise MemoryError(f"no room to start a thread: {error}") from None
 
 
 @contextmanager
@@ -131,7 +134,7 @@ def _team(stop: StopFlag, size: int) -> Iterator[Team]:
     with ThreadPoolExecutor(team.size) as pool:
         try:
             for helper in range(team.size - 1):
-                pool.submit(team.serve, helper)
+                _start(pool, team.serve, helper)
             yield team
         finally:
             team.dismiss()
