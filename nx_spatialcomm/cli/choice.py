@@ -9,7 +9,10 @@ from ..detect.grains import share_in_grains
 from ..space.sphere import Geographic
 from .arguments.detect import LINKS, OPTIONS
 from .inputs import Sample, refuse
-from .methods import METHODS, Grains, Method, Potts
+from .methods import METHODS
+from .methods.base import Method
+from .methods.grains import Grains
+from .methods.potts import Potts
 
 #: A sample is crystalline if grains hold this share of its particles. Walls order a few dozen in
 #: any small packing, so grains must also hold this many, or else half of the sample.

@@ -15,7 +15,7 @@ from ..core.partition import counted
 from ..io.writers import appending, csv_text, replacing
 from ..plotting.tracks import plot_tracks
 from .inputs import Sample
-from .methods import Method
+from .methods.base import Method
 from .outputs import DPI
 from .results import ids_of, recording
 

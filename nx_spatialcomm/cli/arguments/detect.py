@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction
 
+from .grains import GRAIN_OPTIONS, add_grains
+from .gravity import GRAVITY_OPTIONS, add_gravity
 from .inputs import add_input
 from .paths import add_path
 from .search import add_search
@@ -14,10 +16,10 @@ OPTIONS = {
         *("resolution", "by", "model", "n_communities", "min_size", "max_size"),
         *("potential", "weight", "effort", *LINKS),
     ),
-    "grains": ("min_angle", "min_size", *LINKS),
+    "grains": (*GRAIN_OPTIONS, "min_size", *LINKS),
     "geometric": ("min_size", "potential", "effort", *LINKS),
     "force-chains": ("gap_factor", "resolution", "weight", "effort", *LINKS),
-    "gravity": ("importance", "draws", "plot_decay", "resolution", "weight", "effort", *LINKS),
+    "gravity": (*GRAVITY_OPTIONS, "resolution", "weight", "effort", *LINKS),
 }
 
 
@@ -33,24 +35,14 @@ def add_detect(command: ArgumentParser) -> None:
     )
     command.add_argument("--min-size", type=int, metavar="N", help="the fewest nodes in one")
 
-    group = command.add_argument_group("grains")
-    group.add_argument(
-        "--min-angle", type=float, metavar="DEGREES", help="the least that parts two grains"
-    )
+    add_grains(command)
     group = command.add_argument_group("potts")
     group.add_argument("--n-communities", type=int, metavar="K", help="exactly so many")
     group.add_argument("--max-size", type=int, metavar="N", help="the most nodes in one")
     add_search(group, command, effort=None)
     group = command.add_argument_group("force-chains")
     group.add_argument("--gap-factor", action="store_true", help="choose the resolution by it")
-    group = command.add_argument_group("gravity")
-    group.add_argument(
-        "--importance",
-        metavar="NAME",
-        help="a column of the places, or fitted; by default the strength",
-    )
-    group.add_argument("--draws", type=int, metavar="N", help="to test against chance; 0 for none")
-    add_path(group, "--plot-decay", help="a picture of how flows fall with distance")
+    add_gravity(command)
 
     group = command.add_argument_group("trajectories")
     group.add_argument("--all-frames", action="store_true", help="follow communities through time")

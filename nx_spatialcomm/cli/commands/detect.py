@@ -7,7 +7,8 @@ from ...core import tasks
 from .. import outputs
 from ..choice import choose_method
 from ..inputs import Sample, read_samples, refuse
-from ..methods import Gravity, Method
+from ..methods.base import Method
+from ..methods.gravity import Gravity
 from ..results import check_outputs, recording
 
 

@@ -1,0 +1,46 @@
+"""Crystal grains, for `detect`."""
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import nx_spatialcomm as sc
+
+from ...core.arrays import Labels
+from ...core.partition import counted
+from ..arguments.detect import LINKS
+from ..inputs import Sample, refuse
+from ..results import nodes_of, writes_vtk
+from .base import Method, labels_of, space_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Grains(Method):
+    how = "as crystal grains"
+    #: The choice of a method has already looked for grains in the first frame.
+    _latest: tuple[Sample, Labels] | None = None
+
+    def __init__(self, options: Namespace) -> None:
+        super().__init__(options)
+        if not options.table and not writes_vtk(options):
+            refuse(options, "grains, which need no links, without --table or VTK output", *LINKS)
+
+    def find(self, sample: Sample) -> Labels:
+        if self._latest is None or self._latest[0] is not sample:
+            settings = self.given("min_angle", "min_size") | space_of(sample)
+            found = sc.grain_communities(nodes_of(sample), **settings)
+            labels = found if isinstance(found, np.ndarray) else labels_of(sample, found)
+            self._latest = sample, labels
+        return self._latest[1]
+
+    def tally(self, labels: Labels) -> str:
+        sizes = np.bincount(labels)
+        lone = int(np.count_nonzero(sizes == 1))
+        tally = f"{counted(len(sizes) - lone)} among {len(labels):,} nodes"
+        return f"{tally} ({lone:,} in none)" if lone else tally
+
+    def draw(self, sample: Sample, labels: Labels) -> "Axes":
+        return sc.draw_communities(nodes_of(sample), labels, **sample.geometry)

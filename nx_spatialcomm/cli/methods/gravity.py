@@ -1,0 +1,45 @@
+"""Communities of flows, with distance discounted, for `detect`."""
+
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
+
+import nx_spatialcomm as sc
+
+from ...core.arrays import Labels
+from ..inputs import Sample, edge_weight, refuse
+from .base import Method, labels_of, space_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Gravity(Method):
+    how = "with distance discounted"
+
+    def __init__(self, options: Namespace) -> None:
+        super().__init__(options)
+        if options.all_frames:
+            refuse(options, "--all-frames", "draws", "plot_decay")
+
+    def find(self, sample: Sample) -> Labels:
+        settings = self.given("resolution", "effort") | self._null_model(sample)
+        return labels_of(sample, sc.gravity_communities(sample.graph, **settings))
+
+    def score(self, sample: Sample, labels: Labels) -> str:
+        settings = self.given("resolution", "effort", "draws") | self._null_model(sample)
+        if self.options.draws != 0:
+            return f"; {sc.gravity_significance(sample.graph, labels, **settings)}"
+        model = self._null_model(sample) | {"resolution": settings.get("resolution", 1)}
+        return f"; gravity modularity {sc.gravity_modularity(sample.graph, labels, **model):.3g}"
+
+    def draw_decay(self, sample: Sample) -> "Axes":
+        return sc.distance_decay(sample.graph, **self._null_model(sample)).plot()
+
+    def _null_model(self, sample: Sample) -> dict[str, Any]:
+        if sample.particles is None:
+            refuse(self.options, "the gravity method", "radius", "cutoff")
+        return {
+            "weight": edge_weight(self.options, "weight"),
+            "importance": self.options.importance,
+            **space_of(sample),
+        }
