@@ -35,3 +35,8 @@ def run():
         means = {name: f"{np.mean([run[name] for run in runs]):.3f}" for name in runs[0]}
         rows.append({"Noise": noise} | means)
     return table(rows)
+
+
+BENCHMARKS = {
+    "accuracy": run,
+}

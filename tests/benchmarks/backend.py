@@ -78,3 +78,11 @@ def against_networkit():
         ours = timed(partial(louvain, graph))
         rows.append(compared(name, graph, ours, (seconds, partition.getVector())))
     return table(rows)
+
+
+BENCHMARKS = {
+    "networkx": against_networkx,
+    "directed": directed,
+    "backend-small": small_graphs,
+    "networkit": against_networkit,
+}

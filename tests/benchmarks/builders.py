@@ -131,3 +131,11 @@ def periodic_search():
         row = {"Case": name, "Time": duration(seconds), "The pairs": f"{size / 1e6:.0f} MB"}
         rows.append(row | {"Peak, over that": f"{peak / size:.1f}×"})
     return table(rows)
+
+
+BENCHMARKS = {
+    "builders": builders,
+    "periodic-search": periodic_search,
+    "potentials": potentials,
+    "measures": measures,
+}

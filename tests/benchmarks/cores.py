@@ -124,3 +124,8 @@ def projection(nodes=10_000_000):
                 }
             )
     return f"{table(rows)}\n{phase_table(first)}"
+
+
+BENCHMARKS = {
+    "projection": projection,
+}

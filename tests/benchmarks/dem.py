@@ -78,3 +78,8 @@ def run():
         "Ratio": f"{rate / max(theirs):.1f}×" if theirs else "",
     }
     return table([row])
+
+
+BENCHMARKS = {
+    "dem": run,
+}

@@ -57,3 +57,9 @@ def contact_frames():
             seconds, count = timed(read)
             rows.append({"Frames": count, "Time a frame": duration(seconds / count)})
     return table(rows)
+
+
+BENCHMARKS = {
+    "tables": tables,
+    "contact-frames": contact_frames,
+}

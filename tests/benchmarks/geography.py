@@ -107,3 +107,10 @@ def chance():
                 row[heading] = f"{min(scores):.1f} to {max(scores):.1f}"
             rows.append(row | {"ARI": f"{np.mean(found):.2f}"})
     return table(rows)
+
+
+BENCHMARKS = {
+    "gravity-mixing": mixing,
+    "gravity-size": size,
+    "gravity-chance": chance,
+}

@@ -119,3 +119,10 @@ def interfaces():
         seconds, _ = timed(lambda G=G: sc.grain_communities(G))
         rows.append({"Input": name, "Time": duration(seconds)})
     return table(rows)
+
+
+BENCHMARKS = {
+    "grains-accuracy": accuracy,
+    "grains-speed": speed,
+    "grains-interfaces": interfaces,
+}

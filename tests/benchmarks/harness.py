@@ -52,3 +52,11 @@ def spread(values, form="{:.1f}×"):
 def table(rows):
     lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
     return "".join(f"| {' | '.join(map(str, cells))} |\n" for cells in lines)
+
+
+def write_tables(makers, names, prefix=""):
+    for name in names:
+        text = makers[name]()
+        print(f"{name}\n{text or 'skipped: its data files are absent'}", flush=True)
+        if text:
+            (TABLES / f"{prefix}{name}.md").write_text(text, encoding="utf-8")

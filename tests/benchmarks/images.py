@@ -143,3 +143,10 @@ def cost():
         name = " × ".join(map(str, shape)) + (", colour" if colours else ", grey")
         rows.append({"Image": name, "Time": duration(seconds), "Bytes a pixel": f"{memory:.0f}"})
     return table(rows)
+
+
+BENCHMARKS = {
+    "images": run,
+    "micrographs": micrographs,
+    "image-cost": cost,
+}

@@ -162,3 +162,13 @@ def large_scan():
     seconds, memory = measured(scan, A)
     row = {"Graph": f"200,000 nodes, {A.nnz // 2:,} edges", "Time": duration(seconds)}
     return table([row | {"Peak memory": f"{memory / 1e9:.2f} GB"}])
+
+
+BENCHMARKS = {
+    "default-call": default_call,
+    "threads": threads,
+    "growth": growth,
+    "scans": scans,
+    "frames": frames,
+    "large-scan": large_scan,
+}

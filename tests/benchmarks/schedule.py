@@ -123,3 +123,8 @@ def ablation():
                 }
             )
     return table(rows)
+
+
+BENCHMARKS = {
+    "schedule": ablation,
+}

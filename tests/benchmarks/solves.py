@@ -204,3 +204,15 @@ def small_graphs():
             {"Graph": name, "Time": time, "Against igraph": spread(theirs / seconds, "{:.2f}×")}
         )
     return table(rows)
+
+
+BENCHMARKS = {
+    "default-solve": default_solve,
+    "from-networkx": from_networkx,
+    "hubs": hub_energy,
+    "hard-shapes": hard_shapes,
+    "other-solvers": other_solvers,
+    "time-to-stable": time_to_stable,
+    "lattice-bound": lattice_bound,
+    "small-graphs": small_graphs,
+}

@@ -86,3 +86,9 @@ def _detect(folder):
         seconds, status = timed(lambda: main(line.split()), repeats=1)
     assert status == 0
     return seconds, peak_bytes()
+
+
+BENCHMARKS = {
+    "tracking": tracking,
+    "streaming": streaming,
+}
