@@ -1,3 +1,4 @@
+import gzip
 import os
 import sys
 from importlib.util import find_spec
@@ -23,6 +24,16 @@ def real_data():
     if not DATA.is_dir():
         pytest.skip("the third-party data files are not beside this checkout")
     return DATA
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="table.csv"):
+        data = text.encode()
+        (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+        return tmp_path / name
+
+    return save
 
 
 @pytest.fixture(autouse=True)

@@ -14,8 +14,7 @@ from pathlib import Path
 
 import atheris
 import numpy as np
-from test_dumps import dump
-from test_tables import CLEAN
+from sample_files import CLEAN, dump
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.io import readers

@@ -98,3 +98,13 @@ def random_graph(seed, n, kind="signed", create_using=nx.Graph):
 def triangular_sites(rows, columns):
     i, j = np.mgrid[:rows, :columns]
     return np.column_stack([(j + 0.5 * (i % 2)).ravel(), (i * np.sqrt(3) / 2).ravel()])
+
+
+EARTH_RADIUS = 6371.0088
+
+
+def great_circles(degrees):
+    """The haversine formula, for all pairs."""
+    lon, lat = np.radians(degrees).T
+    across = np.outer(np.cos(lat), np.cos(lat)) * np.sin((lon[:, None] - lon) / 2) ** 2
+    return 2 * EARTH_RADIUS * np.arcsin(np.sqrt(np.sin((lat[:, None] - lat) / 2) ** 2 + across))

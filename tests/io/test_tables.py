@@ -4,22 +4,13 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from sample_files import CLEAN
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.io.readers import bodies, holds_graph
 
-CLEAN = "id,x,y,radius\n3,0.5,1.25,0.5\n7,1.5,-2.5,0.75\n9,1000.5,0.001,0.5\n"
 ROWS = CLEAN.partition("\n")[2]
 SPACED = CLEAN.replace(",", " ")
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="table.csv"):
-        (tmp_path / name).write_bytes(text.encode())
-        return tmp_path / name
-
-    return save
 
 
 @pytest.fixture(params=["by row", "by pandas"])

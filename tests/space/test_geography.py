@@ -5,13 +5,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from oracles import EARTH_RADIUS, great_circles
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.convert import find_geometry, read_geometry, wrap
 from nx_spatialcomm.space.nearby import pairs_within
 from nx_spatialcomm.space.sphere import Geographic
 
-RADIUS = 6371.0088
 #: The corners of a patch on the date line, of a cap on each pole, and of the whole Earth.
 REGIONS = {
     "date line": ([175, -20], [185, -12]),
@@ -19,13 +19,6 @@ REGIONS = {
     "south pole": ([0, -90], [360, -70]),
     "world": ([-180, -90], [180, 90]),
 }
-
-
-def great_circles(degrees):
-    """The haversine formula, for all pairs."""
-    lon, lat = np.radians(degrees).T
-    across = np.outer(np.cos(lat), np.cos(lat)) * np.sin((lon[:, None] - lon) / 2) ** 2
-    return 2 * RADIUS * np.arcsin(np.sqrt(np.sin((lat[:, None] - lat) / 2) ** 2 + across))
 
 
 def scattered(region, count=120):
@@ -44,7 +37,7 @@ def length(G, **keywords):
     return read_geometry(wrap(G), **keywords).distances(np.array([0]), np.array([1]))[0]
 
 
-LON, LAT, ONE_DEGREE = [179.5, -179.5], [0, 0], RADIUS * np.pi / 180
+LON, LAT, ONE_DEGREE = [179.5, -179.5], [0, 0], EARTH_RADIUS * np.pi / 180
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from sample_files import CLEAN
 from scipy import io, sparse
-from test_tables import CLEAN, saved  # noqa: F401
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.io.readers import holds_graph
-
-# ruff: noqa: F811
 
 TRIANGLE = "5,6\n6,7\n7,5\n"
 

@@ -14,7 +14,7 @@ from scipy import sparse
 
 import nx_spatialcomm as sc
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.fixture

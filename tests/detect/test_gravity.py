@@ -8,8 +8,8 @@ import igraph
 import networkx as nx
 import numpy as np
 import pytest
+from oracles import great_circles
 from scipy.sparse import csr_array
-from test_geography import great_circles
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.analyse.gravity import Survey

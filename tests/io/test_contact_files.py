@@ -6,16 +6,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from sample_files import dump
 from scipy.sparse import csr_array, triu
-from test_dumps import dump, saved  # noqa: F401
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.cli import main
 from nx_spatialcomm.cli.arguments import parser
 from nx_spatialcomm.cli.inputs import read_samples
 from nx_spatialcomm.io.readers import contacts, dumps
-
-# ruff: noqa: F811
 
 DISCS = "id,x,y,r\n1,0,0,0.5\n2,1,0,0.5\n3,2,0,0.5\n4,3,0,0.5\n"
 
@@ -32,13 +30,13 @@ def pairs(*steps):
 
 
 def test_a_contact_list_is_joined_by_id(saved):
-    particles = sc.read_particles(saved(dump()))
+    particles = sc.read_particles(saved(dump(), "sample.dump"))
     rows = "11 5 1 0 -3 0.5 0\n12 1000000 1 -9 0.7 0.6 -0.2\n"
     path = saved(dump("index c[1] c[2] c[3] c[4] c[5] c[6]", rows, kind="ENTRIES"), "contacts")
     named = sc.read_contacts(path, particles, columns="id1=c[1],id2=c[2],force=3")
     assert list(named.edges(data="force")) == [(1, 5, 0), (1, 1_000_000, 9)]
     with pytest.raises(ValueError, match="line 10: no particle has the id 6"):
-        sc.read_contacts(saved(dump("id1 id2", "1 6\n", kind="ENTRIES")), particles)
+        sc.read_contacts(saved(dump("id1 id2", "1 6\n", kind="ENTRIES"), "sample.dump"), particles)
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +78,7 @@ def test_the_columns_of_a_dump_are_recognised(saved, packing, layout):
     names = " ".join(f"c[{i}]" for i in range(table.shape[1]))
     names = names.replace("c[0]", "index") if layout.startswith("index") else names
     rows = "".join(" ".join(map(str, row)) + "\n" for row in table)
-    G = sc.read_contacts(saved(dump(names, rows, kind="ENTRIES")), particles)
+    G = sc.read_contacts(saved(dump(names, rows, kind="ENTRIES"), "sample.dump"), particles)
     found = pd.DataFrame([G.edges[pair] for pair in columns["ids"].tolist()])
     assert found.force.to_numpy() == pytest.approx(columns["force"])
     assert "tensile" not in found
@@ -92,7 +90,7 @@ def test_the_columns_of_a_dump_are_recognised(saved, packing, layout):
 def test_only_pairs_that_touch_or_carry_force_are_contacts(saved):
     rows = "1 2 -0 0\n2 3 -2 0\n3 4 0 0\n1 3 1 0\n"
     path = saved(dump("c[1] c[2] c[3] c[4]", rows, kind="ENTRIES"), "pairs")
-    G = sc.read_contacts(path, sc.read_particles(saved(atoms(0))))
+    G = sc.read_contacts(path, sc.read_particles(saved(atoms(0), "sample.dump")))
     assert list(G.edges(data="tensile")) == [(1, 2, 0), (1, 3, 1), (2, 3, 0)]
 
 
@@ -107,7 +105,7 @@ def test_only_pairs_that_touch_or_carry_force_are_contacts(saved):
     ],
 )
 def test_tables_of_contacts(saved, text):
-    G = sc.read_contacts(saved(text, "forces.csv"), sc.read_particles(saved(DISCS)))
+    G = sc.read_contacts(saved(text, "forces.csv"), sc.read_particles(saved(DISCS, "sample.dump")))
     assert list(G.edges(data="force")) == [(1, 2, 5), (2, 3, 0.5), (3, 4, 4)]
     assert not nx.get_edge_attributes(G, "tensile")
     assert sorted(map(sorted, sc.force_chains(G, seed=1))) == [[1, 2], [3, 4]]
@@ -124,7 +122,7 @@ def test_tables_of_contacts(saved, text):
 )
 def test_a_faulty_table_of_contacts_is_named(saved, text, cause):
     with pytest.raises(ValueError, match=f"forces.csv.*{cause}"):
-        sc.read_contacts(saved(text, "forces.csv"), sc.read_particles(saved(DISCS)))
+        sc.read_contacts(saved(text, "forces.csv"), sc.read_particles(saved(DISCS, "sample.dump")))
 
 
 @pytest.mark.parametrize(
@@ -138,29 +136,34 @@ def test_a_faulty_table_of_contacts_is_named(saved, text, cause):
     ],
 )
 def test_a_trajectory_meets_its_contacts_by_timestep(saved, ours, theirs, forces):
-    trajectory = sc.read_trajectory(saved(atoms(*ours)))
+    trajectory = sc.read_trajectory(saved(atoms(*ours), "sample.dump"))
     graphs = sc.read_contacts(saved(pairs(*theirs), "pairs"), trajectory)
     assert [G[1][2]["force"] for G in graphs] == forces
 
 
 def test_one_frame_meets_its_contacts_by_timestep(saved):
-    first, second, _ = sc.read_trajectory(saved(atoms(0, 100, 200)))
+    first, second, _ = sc.read_trajectory(saved(atoms(0, 100, 200), "sample.dump"))
     path = saved(pairs(100, 200, 100), "pairs")
     assert [sc.read_contacts(path, second, i)[1][2]["force"] for i in (None, 1, 2)] == [1, 1, 3]
     for particles in (first, [first]):
         with pytest.raises(ValueError, match=r"of timestep 100.*, but the particles of 0"):
             list(sc.read_contacts(path, particles))
-    assert sc.read_contacts(path, sc.read_particles(saved(DISCS)), 1)[1][2]["force"] == 2
+    assert (
+        sc.read_contacts(path, sc.read_particles(saved(DISCS, "sample.dump")), 1)[1][2]["force"]
+        == 2
+    )
 
 
 def test_a_long_list_of_timesteps_is_shown_by_its_ends(saved):
     with pytest.raises(ValueError, match=r"timestep 1, 2, 3, \.\.\., 7, but"):
-        sc.read_contacts(saved(pairs(*range(1, 8)), "pairs"), sc.read_particles(saved(atoms(0))))
+        sc.read_contacts(
+            saved(pairs(*range(1, 8)), "pairs"), sc.read_particles(saved(atoms(0), "sample.dump"))
+        )
 
 
 def test_tables_meet_by_their_frames(saved):
     rows = "".join(f"{frame},{i},{i},0\n" for frame in (1, 2, 3) for i in (1, 2))
-    frames = list(sc.read_trajectory(saved("frame,id,x,y\n" + rows)))
+    frames = list(sc.read_trajectory(saved("frame,id,x,y\n" + rows, "sample.dump")))
     path = saved("frame,i,j,force\n3,1,2,30\n2,1,2,20\n", "forces.csv")
     assert sc.read_contacts(path, frames[2])[1][2]["force"] == 30
     assert [G[1][2]["force"] for G in sc.read_contacts(path, frames)] == [20, 30]
@@ -243,7 +246,7 @@ def test_options_that_do_not_apply_are_refused(files, line):
 
 def test_lists_without_timesteps_go_in_step_with_the_frames(saved, tmp_path):
     rows = "".join(f"{frame},{i},{i},0\n" for frame in (1, 2) for i in (1, 2))
-    frames = sc.read_trajectory(saved("frame,id,x,y\n" + rows))
+    frames = sc.read_trajectory(saved("frame,id,x,y\n" + rows, "sample.dump"))
     for name, force in [("a", 5), ("b", 7)]:
         saved(f"i,j,force\n1,2,{force}\n", f"forces_{name}.csv")
     graphs = sc.read_contacts(tmp_path / "forces_*.csv", frames)

@@ -1,7 +1,5 @@
 """The particles that simulators write."""
 
-import gzip
-
 import ase.build
 import ase.io
 import gsd.hoomd
@@ -10,29 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sample_files import ROWS, dump
 
 import nx_spatialcomm as sc
 from nx_spatialcomm._kernels.numbers import parse_rows
 
-BOX = "ITEM: BOX BOUNDS pp pp ff\n-1 9\n0 8\n0 4\n"
-ROWS = "5 1 8.5 1 2 0.5\n1000000 2 3 4 1 1\n1 1 -0.5 1 2 0.5\n"
 POSITIONS = [[-0.5, 1, 2], [8.5, 1, 2], [3, 4, 1]]
-
-
-def dump(columns="id type x y z radius", rows=ROWS, box=BOX, kind="ATOMS", count=None, step=0):
-    count = len(rows.splitlines()) if count is None else count
-    start = f"ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF {kind}\n{count}\n"
-    return f"{start}{box}ITEM: {kind} {columns}\n{rows}"
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="sample.dump"):
-        data = text.encode()
-        (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
-        return tmp_path / name
-
-    return save
 
 
 @pytest.mark.parametrize(
@@ -62,7 +43,7 @@ def test_every_style_gives_the_same_particles(saved, text, name):
 @pytest.mark.parametrize(("columns", "rows"), [("x y", "1 2\n3 4\n"), ("x y z", "1 2 7\n3 4 7\n")])
 def test_flat_triclinic_dump_without_flags(saved, columns, rows):
     box = "ITEM: BOX BOUNDS xy xz yz\n-2 10 -2\n0 8 0\n-0.5 0.5 0\n"
-    particles = sc.read_particles(saved(dump(columns, rows, box)))
+    particles = sc.read_particles(saved(dump(columns, rows, box), "sample.dump"))
     assert particles.positions.tolist() == [[1, 2], [3, 4]]
     assert particles.box == sc.Box([[10, 0], [-2, 8]])
 
@@ -81,12 +62,12 @@ def test_what_is_no_number_is_a_faulty_row(cell):
 
 def test_frames_are_streamed_and_picked(saved):
     frames = "".join(dump("id x y", f"1 {t} 0\n") for t in range(3))
-    path = saved(frames)
+    path = saved(frames, "sample.dump")
     assert [p.positions[0, 0] for p in sc.read_trajectory(path)] == [0, 1, 2]
     assert sc.read_particles(path, -1).positions[0, 0] == 2
     with pytest.raises(ValueError, match="no frame 3"):
         sc.read_particles(path, 3)
-    trajectory = sc.read_trajectory(saved(frames + "ITEM: TIMESTEP\n"))
+    trajectory = sc.read_trajectory(saved(frames + "ITEM: TIMESTEP\n", "sample.dump"))
     assert len(next(trajectory)) == 1
     with pytest.raises(ValueError, match="cut off"):
         list(trajectory)
@@ -112,11 +93,13 @@ def test_frames_are_streamed_and_picked(saved):
 )
 def test_a_fault_is_named_with_its_file_and_line(saved, text, cause):
     with pytest.raises(ValueError, match=f"sample.dump, {cause}"):
-        sc.read_particles(saved(text))
+        sc.read_particles(saved(text, "sample.dump"))
 
 
 def test_type_labels_are_species(saved):
-    particles = sc.read_particles(saved(dump("id typelabel xu yu", "2 Ni 0 0\n1 P 1 1\n")))
+    particles = sc.read_particles(
+        saved(dump("id typelabel xu yu", "2 Ni 0 0\n1 P 1 1\n"), "sample.dump")
+    )
     assert particles.types.tolist() == ["P", "Ni"]
 
 
@@ -143,7 +126,7 @@ def data_file(rows, style="", box="-1 9 xlo xhi\n0 8 ylo yhi\n0 4 zlo zhi\n"):
 def test_the_style_of_a_data_file_is_asked_for_where_it_matters(saved):
     rows = "1 1 2 1.0 1 1 1\n2 2 2 1.0 3 1 1\n3 1 1 1.0 6 6 3\n"
     with pytest.raises(ValueError, match=r"--atom-style full.*--atom-style sphere"):
-        sc.read_particles(saved(data_file(rows)))
+        sc.read_particles(saved(data_file(rows), "sample.dump"))
     for path, style in [
         (saved(data_file(rows), "bare"), "sphere"),
         (saved(data_file(rows), "bare"), "id type diameter density x y z"),
@@ -157,20 +140,22 @@ def test_the_style_of_a_data_file_is_asked_for_where_it_matters(saved):
 
 def test_the_boundaries_of_a_data_file_are_asked_for_where_they_matter(saved):
     rows = "5 1 1.0 2500 8.5 1 2 0 0 0\n1 1 1.0 2500 -0.5 1 2.01 0 0 0\n"
-    path = saved(data_file(rows, "# sphere"))
+    path = saved(data_file(rows, "# sphere"), "sample.dump")
     assert not sc.contact_graph(sc.read_particles(path), cutoff=0.9).edges
     with pytest.raises(ValueError, match="--periodic xyz or --periodic none"):
         sc.contact_graph(sc.read_particles(path), cutoff=1.1)
     for periodic, edges in [("x", 1), (True, 1), ("yz", 0), ("none", 0), ([False, True, True], 0)]:
         particles = sc.read_particles(path, periodic=periodic)
         assert sc.contact_graph(particles, cutoff=1.1).number_of_edges() == edges
-    crossed = saved(data_file(rows.replace("2 0 0 0", "2 -1 0 0"), "# sphere"))
+    crossed = saved(data_file(rows.replace("2 0 0 0", "2 -1 0 0"), "# sphere"), "sample.dump")
     assert sc.contact_graph(sc.read_particles(crossed), cutoff=1.1).number_of_edges() == 1
 
 
 def test_a_data_file_with_a_general_cell_and_type_labels(saved):
     box = "2 2 0 avec\n0 2 2 bvec\n2 0 2 cvec\n-1 -1 -1 abc origin\n"
-    particles = sc.read_particles(saved(data_file("2 Ni 0 0 0\n1 P 1 1 1 # last\n", box=box)))
+    particles = sc.read_particles(
+        saved(data_file("2 Ni 0 0 0\n1 P 1 1 1 # last\n", box=box), "sample.dump")
+    )
     assert particles.box == sc.Box([[2, 2, 0], [0, 2, 2], [2, 0, 2]], origin=-1)
     assert particles.types.tolist() == ["P", "Ni"]
 
@@ -309,15 +294,15 @@ def test_options_that_do_not_apply_are_refused(saved):
         ("x,y\n0,0\n", {"periodic": True}),
     ]:
         with pytest.raises(ValueError, match="does not apply"):
-            next(sc.read_trajectory(saved(text), **options))
+            next(sc.read_trajectory(saved(text, "sample.dump"), **options))
 
 
 def test_three_periodic_flags_serve_a_flat_sample(saved):
-    path = saved(dump("id x y", "1 0 0\n2 1 0\n"))
+    path = saved(dump("id x y", "1 0 0\n2 1 0\n"), "sample.dump")
     assert list(sc.read_particles(path, periodic=[False, True, True]).box.periodic) == [False, True]
 
 
 @pytest.mark.parametrize("bounds", ["9 0\n0 8\n0 4", "0 9\n8 0\n0 4", "0 9\n0 8\n4 0"])
 def test_a_box_that_is_inside_out_is_refused(saved, bounds):
     with pytest.raises(ValueError, match="below its lower bound"):
-        sc.read_particles(saved(dump(box=f"ITEM: BOX BOUNDS pp pp pp\n{bounds}\n")))
+        sc.read_particles(saved(dump(box=f"ITEM: BOX BOUNDS pp pp pp\n{bounds}\n"), "sample.dump"))

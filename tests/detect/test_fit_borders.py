@@ -10,7 +10,7 @@ from nx_spatialcomm.detect.segmentation import model as loading
 
 
 def test_a_small_fit_is_written_as_the_package_loads_it(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parent / "benchmarks")
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
     script = importlib.import_module("fit_borders")
     image, truth = specimens.etched(np.random.default_rng(0), 30, (80, 80))
     fitted = script.fit([(image, [truth])], passes=[(3, 2, 10, 2)])
