@@ -1,9 +1,9 @@
-"""The merging of regions, which images and grains share."""
+"""The merging of regions, which images, grains and features share."""
 
 import numpy as np
 import pytest
 
-from nx_spatialcomm.detect.merging import Regions, merge_in_rounds
+from nx_spatialcomm.potts.merging import Regions, merge_in_rounds
 
 
 def chain(values, sizes):
@@ -32,7 +32,7 @@ def test_merged_sums_are_those_of_a_dense_product(seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_merging_ends_with_no_border_that_leans_to_merge(seed):
+def test_merging_ends_with_no_border_that_attracts(seed):
     rng = np.random.default_rng(seed)
     regions = chain(rng.random(300), rng.integers(1, 9, 300))
     merged, labels = merge_in_rounds(regions, closeness, [0.05, 0.2], seed)
