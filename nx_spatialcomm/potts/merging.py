@@ -68,9 +68,10 @@ def merge_in_rounds(
 ) -> tuple[Regions, Labels]:
     """Return the merged regions, and for each original region the one that it became part of.
 
-    ``affinities(regions, stage)`` gives each border a finite number: above 0 to merge its two sides,
-    and below 0 to keep them apart. Each stage gets one round, and the last as many as still merge
-    anything. With the strictest stage first, doubtful borders are judged between larger regions.
+    ``affinities(regions, stage)`` gives each border a finite number: above 0 to merge its two
+    sides, and below 0 to keep them apart. Each stage gets one round, and the last as many as still
+    merge anything. With the strictest stage first, doubtful borders are judged between larger
+    regions.
     """
     labels = np.arange(len(regions.sums), dtype=np.int32)
     index, last = 0, len(stages) - 1

@@ -43,6 +43,23 @@ class Geographic(Geometry):
         chords = np.linalg.norm(self.points - EARTH_RADIUS * _directions(centres)[labels], axis=1)
         return centres, self.arcs(chords)
 
+    @cached_property
+    def projection(self) -> "_Map":
+        """The equal-area map that suits the nodes. It takes degrees to kilometres on the page."""
+        west, east = self._sweep
+        (centre,), offsets = self.centroids(np.zeros(len(self.positions), np.int32))
+        if offsets.max() > EARTH_RADIUS * np.radians(70):
+            return _Map((west + east) / 2, 0.0, 2)
+        if east - west == 360:
+            return _Map(0.0, np.copysign(90, centre[1]), 1)
+        return _Map(centre[0], centre[1], 1)
+
+    @property
+    def _sweep(self) -> tuple[float, float]:
+        """The map's western and eastern ends: all round, if the nodes circle the Earth's axis."""
+        west, east = _span(self.positions[:, 0])
+        return (-180.0, 180.0) if east - west > 200 else (west, east)
+
     def page(self) -> tuple[Geometry, dict[str, Floats]]:
         """Return an equal-area map in kilometres, with its meridians and parallels.
 
@@ -50,13 +67,9 @@ class Geographic(Geometry):
         """
         if not len(self.positions):
             return Geometry(self.positions), {}
-        longitudes, latitudes = self.positions.T
-        west, east = _span(longitudes)
-        (centre,), offsets = self.centroids(np.zeros(len(longitudes), np.int32))
-        world = offsets.max() > EARTH_RADIUS * np.radians(70)
-        if east - west > 200:  # the nodes go round the Earth, or round a pole
-            west, east, centre = -180.0, 180.0, (0, np.copysign(90, centre[1]))
-        project = _Map((west + east) / 2, 0.0, 2) if world else _Map(centre[0], centre[1], 1)
+        latitudes, project = self.positions[:, 1], self.projection
+        west, east = self._sweep
+        world = project.stretch == 2
         # On a map of the world, the names of meridians would meet at the poles.
         parallels = _grid(latitudes.min(), latitudes.max(), 60 if world else 90)
         meridians = _grid(west, east, np.inf)
