@@ -68,6 +68,7 @@ def call(name, G=None, **options):
         "force_chains": {"resolution": 1},
         "gravity_significance": {"draws": 2},
         "image_scan": {"backgrounds": [-0.1], "decays": [1], "reach": 1, "replicas": 2},
+        "multilayer_communities": {"resolution": 0.05},
         "node_confidence": {"replicas": 2},
         "phase_diagram": {"replicas": 2, "trials": 1},
         "potential_graph": {"sigma": 0.9},

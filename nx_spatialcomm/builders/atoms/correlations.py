@@ -1,5 +1,7 @@
 """Weights from pair correlations, for when no potential is known."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -9,6 +11,7 @@ from numpy.typing import ArrayLike
 from ...convert.types import BoxLike, Built
 from ...core import checks
 from ...core.arrays import Floats
+from ...core.docstrings import shares_parameters
 from ...space.geometry import Box
 from ...space.neighbours import neighbour_pairs
 from ...space.particles import Particles, ParticlesLike, checked_particles
@@ -18,6 +21,7 @@ from .potentials import Species, Tables, as_table
 _SPACINGS = 2.5  # the default cutoff, in mean spacings: about two shells of neighbours
 
 
+@shares_parameters(potential_graph)
 def pair_correlation(
     frames: ParticlesLike | Iterable[ParticlesLike],
     *,
@@ -35,7 +39,8 @@ def pair_correlation(
     cutoff : float, optional
         By default 2.5 mean spacings, or half the box if that is less.
     bins : int
-    box : Box or array_like, optional
+        How many equal steps of distance to count pairs in.
+    box
 
     Returns
     -------
@@ -80,6 +85,7 @@ def pair_correlation(
     }
 
 
+@shares_parameters(potential_graph)
 def correlation_graph(
     particles: ParticlesLike,
     correlations: Tables | None = None,
@@ -92,13 +98,23 @@ def correlation_graph(
 
     Parameters
     ----------
-    particles : Particles, ase.Atoms or array_like of positions
+    particles
     correlations : table or dict of tables, optional
         ``(r, g)``, perhaps keyed by pairs of species: measured in an experiment, or by
         :func:`pair_correlation` over many frames. By default, that of `particles` alone. g is 0
         below a table's first distance, and 1 past its last.
     background, box, create_using
-        As in :func:`potential_graph`.
+
+    Returns
+    -------
+    graph
+        A node for each atom, and an edge of ``weight`` V̄ − V for each pair that g reaches.
+
+    Examples
+    --------
+    >>> G = correlation_graph([[0, 0], [1, 0]], ([0.5, 1, 1.5], [0, 3, 1]), background=-0.5)
+    >>> G[0][1]["weight"]
+    1.5
     """
     if correlations is None:
         correlations = pair_correlation(checked_particles(particles, box=box))

@@ -1,5 +1,7 @@
 """The graph of atoms' pair energies."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,6 +9,7 @@ from ... import convert
 from ...convert.types import BoxLike, Built
 from ...core import checks
 from ...core.arrays import Floats
+from ...core.docstrings import shares_parameters
 from ...space.first_shell import shell_cutoff
 from ...space.geometry import Box, Geometry
 from ...space.neighbours import Pairs, neighbour_pairs
@@ -19,6 +22,7 @@ _PAIRS_AT_ONCE = 100_000  # so that a potential's temporaries stay in the cache
 _BACKGROUND_SHARE = 1 / 6
 
 
+@shares_parameters()
 def potential_graph(
     particles: ParticlesLike,
     potential: str | Energy | Tables = "lennard-jones",
@@ -36,11 +40,12 @@ def potential_graph(
     """Return the signed graph of atoms' pair energies, on which every function here works.
 
     A pair of energy V has the ``weight`` V̄ − V, and the graph's ``missing_weight`` is −V̄, so its
-    Potts energy is Eq. 3 of the review.
+    Potts energy at γ = 1 is the sum of V − V̄ over the pairs within communities.
 
     Parameters
     ----------
     particles : Particles, ase.Atoms or array_like of positions
+        The atoms, with their species and box if they have them.
     potential : str, callable, table or dict of tables
         "lennard-jones" or "kob-andersen", both cut at 2.5σ and not shifted; a vectorised
         ``V(r, type_i, type_j)`` or ``V(r)``; a table ``(distances, energies)``, interpolated
@@ -62,8 +67,19 @@ def potential_graph(
         is an approximation wherever a boundary runs through a triplet.
     three_body_cutoff : float, optional
         The longest bond of a triplet, if that is shorter than the cutoff.
-    box, create_using
-        As in :func:`contact_graph`.
+    box : Box or array_like, optional
+        The periodic box; by default the atoms' own.
+    create_using
+
+    Returns
+    -------
+    graph
+        A node for each atom, with its position and type, and an edge for each pair in the cutoff.
+
+    References
+    ----------
+    Z. Nussinov, P. Ronhovde, D. Hu et al., Inference of hidden structures in complex physical
+    systems by multi-scale clustering, arXiv:1503.01626, Eq. 3.
 
     Examples
     --------

@@ -1,22 +1,27 @@
 """One graph for all the frames of a trajectory."""
 
-from collections.abc import Hashable, Iterable
+from __future__ import annotations
+
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ... import convert
+from ...convert.layers import match_layers, mean_attraction, stacked_edges, wrap_layers
 from ...convert.types import Built, GraphLike, Weight
 from ...core import checks
 from ...core.arrays import Floats
+from ...core.docstrings import shares_parameters
 from ...space.sphere import GEOGRAPHIC, Geographic
 
 #: The default link in time, over the mean attractive weight.
 _COUPLING = 0.25
 
 
+@shares_parameters()
 def space_time_graph(
-    graphs: "Iterable[GraphLike]",
+    graphs: Iterable[GraphLike],
     coupling: float | None = None,
     *,
     weight: Weight = "weight",
@@ -36,9 +41,7 @@ def space_time_graph(
     coupling : float, optional
         The weight of a link in time; by default a quarter of the mean attractive weight. The
         stronger, the more it smooths over.
-    weight : str or None
-    create_using : type, optional
-        As in :func:`contact_graph`.
+    weight, create_using
 
     Returns
     -------
@@ -47,38 +50,24 @@ def space_time_graph(
         and its position, radius and type. The graph carries the first frame's ``box``, and its
         ``time_coupling``. Links in time do not count as contacts.
 
+    See Also
+    --------
+    multilayer_communities : The same search, straight from the frames' graphs and in any model.
+
     Examples
     --------
     >>> G = space_time_graph([nx.path_graph(2), nx.empty_graph(2)], coupling=3)
     >>> list(G.edges(data="weight"))
     [((0, 0), (1, 0), 1.0), ((0, 0), (0, 1), 3.0), ((1, 0), (1, 1), 3.0)]
     """
-    sources = [convert.wrap(G) for G in ([graphs] if convert.is_graph(graphs) else graphs)]
-    if not sources:
-        raise ValueError("the sequence of graphs is empty")
-    counts = [len(source.nodes) for source in sources]
-    checks.within_limit("nodes", sum(counts), "so many frames")
+    sources = wrap_layers(graphs)
+    layers = match_layers(sources)
     names = [(name, frame) for frame, source in enumerate(sources) for name in source.names]
-    frames = np.repeat(np.arange(len(sources)), counts)
-    numbers: dict[Hashable, int] = {}
-    atoms = np.array([numbers.setdefault(name, len(numbers)) for name, _ in names], np.int64)
-
-    layers: list[Any] = []
-    for source, offset in zip(sources, np.cumsum(counts) - counts, strict=True):
-        _, first, second, weights, _ = source.graph(weight).edges()
-        layers.append((first + offset, second + offset, np.broadcast_to(weights, len(first))))
+    frames = [source.graph(weight) for source in sources]
     if coupling is None:
-        bonds = np.concatenate([weights[weights > 0] for *_, weights in layers])
-        coupling = _COUPLING * (float(bonds.mean()) if len(bonds) else 1.0)
-    coupling = checks.positive("coupling", coupling)
-    by_atom = np.argsort(atoms, kind="stable")
-    earlier, later = by_atom[:-1], by_atom[1:]
-    same, gaps = atoms[earlier] == atoms[later], frames[later] - frames[earlier]
-    for node in earlier[same & (gaps == 0)][:1]:
-        raise ValueError("the id {!r} appears more than once in frame {}".format(*names[node]))
-    linked = same & (gaps == 1)
-    layers.append((earlier[linked], later[linked], np.full(linked.sum(), coupling)))
-    first, second, weights = map(np.concatenate, zip(*layers, strict=True))
+        coupling = _COUPLING * mean_attraction(frames)
+    links = layers.links(checks.positive("coupling", coupling))
+    _, first, second, weights, _ = stacked_edges([frame.edges() for frame in frames], links)
 
     node_data, graph_data = _described(sources)
     return convert.build_graph(
@@ -86,9 +75,9 @@ def space_time_graph(
         first,
         second,
         names=np.fromiter(names, object, len(names)),
-        node_data=node_data | {"frame": frames, "atom": atoms},
+        node_data=node_data | {"frame": layers.frames, "atom": layers.atoms},
         edge_data={"weight": weights},
-        graph_data=graph_data | {"time_coupling": coupling},
+        graph_data=graph_data | {"time_coupling": float(coupling)},
         create_using=create_using,
     )
 
