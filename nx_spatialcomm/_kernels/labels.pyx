@@ -40,12 +40,12 @@ def largest_first(const int32_t[::1] labels):
     return result
 
 
-cdef void sort_by_label(const int32_t[::1] labels, int32_t* end, int32_t* nodes) noexcept nogil:
+cdef void sort_by_label(const int32_t[::1] labels, int32_t[::1] end, int32_t* nodes) noexcept nogil:
     """List the nodes by label. `end` starts as zeros, and is left at each label's end."""
     cdef int32_t i, count = <int32_t>labels.shape[0]
     for i in range(count):
         end[labels[i] + 1] += 1
-    for i in range(count):
+    for i in range(end.shape[0] - 1):
         end[i + 1] += end[i]
     for i in range(count):
         nodes[end[labels[i]]] = i
@@ -63,7 +63,7 @@ def common_refinement(const int32_t[::1] a, const int32_t[::1] b):
     cdef int32_t* group_of_b = &scratch[3, 0]
     cdef int32_t group_count = 0
     with nogil:
-        sort_by_label(a, &scratch[0, 0], by_a)
+        sort_by_label(a, scratch[0], by_a)
         for i in range(count):
             node = by_a[i]
             if last_a[b[node]] != a[node] + 1:
@@ -74,17 +74,21 @@ def common_refinement(const int32_t[::1] a, const int32_t[::1] b):
 
 
 cdef class Overlaps:
-    """A partition with its nodes listed by community, to be laid over many others."""
+    """A partition with its nodes listed by community, to be laid over many others.
+
+    Its labels, and theirs, may also be any below `label_count`.
+    """
 
     cdef const int32_t[::1] labels
     cdef int32_t[::1] end, nodes
     cdef int32_t[::1] shared, met  # of one community: its nodes under each label; those labels
 
-    def __init__(self, const int32_t[::1] labels):
+    def __init__(self, const int32_t[::1] labels, label_count=0):
         self.labels = labels
-        self.end, self.nodes, self.shared, self.met = np.zeros((4, len(labels) + 1), np.int32)
+        room = max(len(labels), label_count) + 1
+        self.end, self.nodes, self.shared, self.met = np.zeros((4, room), np.int32)
         with nogil:
-            sort_by_label(labels, &self.end[0], &self.nodes[0])
+            sort_by_label(labels, self.end, &self.nodes[0])
 
     cdef inline int32_t count_pieces(
         self, const int32_t* other, int32_t start, int32_t stop
@@ -99,6 +103,22 @@ cdef class Overlaps:
             pieces += shared[label] == 0
             shared[label] += 1
         return pieces
+
+    def contingency(self, const int32_t[::1] other):
+        """Return three rows: a label here, a label of `other`, and how many nodes have both."""
+        cdef int32_t i, own, label, cells = 0, start = 0, count = <int32_t>self.labels.shape[0]
+        result = np.empty((3, count), np.int64)
+        cdef int64_t[:, ::1] table = result
+        with nogil:
+            while start < count:
+                own = self.labels[self.nodes[start]]
+                for i in range(self.count_pieces(&other[0], start, self.end[own])):
+                    label = self.met[i]
+                    table[0, cells], table[1, cells] = own, label
+                    table[2, cells], self.shared[label] = self.shared[label], 0
+                    cells += 1
+                start = self.end[own]
+        return result[:, :cells]
 
     def joint_entropies(self, const int32_t[:, ::1] others):
         """Return the entropy of the common refinement with each row of `others`, in bits."""
@@ -127,7 +147,7 @@ cdef class Overlaps:
         cdef int32_t communities = self.labels[self.nodes[count - 1]] + 1 if count else 0
         result = np.zeros(communities), np.zeros(communities, np.int32)
         cdef double[::1] best = result[0]
-        cdef int32_t[::1] match = result[1], size = np.zeros(count, np.int32)
+        cdef int32_t[::1] match = result[1], size = np.zeros_like(self.met)
         cdef double both, jaccard
         with nogil:
             for i in range(count):

@@ -5,10 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.labels import common_refinement, largest_first
-from .arrays import Labels, Nodes
+from .._kernels.labels import Overlaps, common_refinement, largest_first
+from .arrays import Labels, Nodes, Offsets
 
-__all__ = ["common_refinement", "community_count", "counted", "encode", "largest_first", "members"]
+__all__ = [
+    "common_refinement",
+    "community_count",
+    "contingency",
+    "counted",
+    "encode",
+    "largest_first",
+    "members",
+]
 
 
 def encode(values: NDArray[Any]) -> Labels:
@@ -28,6 +36,11 @@ def encode(values: NDArray[Any]) -> Labels:
 def community_count(labels: Labels) -> int:
     """Return the number of communities, for labels numbered without gaps."""
     return int(labels.max(initial=-1)) + 1
+
+
+def contingency(a: Labels, b: Labels) -> Offsets:
+    """Return three rows: a label of `a`, ascending, one of `b`, and how many nodes have both."""
+    return Overlaps(a, max(community_count(a), community_count(b))).contingency(b)
 
 
 def counted(communities: int) -> str:
