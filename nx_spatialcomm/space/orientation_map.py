@@ -4,7 +4,6 @@ import sys
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..core.arrays import Flags, Floats, Labels, Nodes
 from . import symmetry
@@ -76,6 +75,8 @@ class OrientationMap(NamedTuple):
 
     def stand_ins(self, known: Flags) -> Nodes:
         """Return each point itself, or if it is not `known`, a known one beside it if any is."""
+        from scipy.spatial import KDTree  # slow to import
+
         points, grid = np.arange(len(known), dtype=np.int32), self.positions / self.steps
         if known.any() and not known.all():
             tree = KDTree(grid[known], balanced_tree=False)
