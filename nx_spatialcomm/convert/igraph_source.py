@@ -30,7 +30,7 @@ class IgraphSource(Source):
 
     @cached_property
     def index(self) -> dict[Hashable, int]:
-        """As in igraph itself, a vertex is known by its index or by a name that is a string."""
+        """igraph knows a vertex by its index, or by a name that is a string."""
         names = enumerate(self.node_values("name") or ())
         return super().index | {name: vertex for vertex, name in names if isinstance(name, str)}
 
@@ -62,10 +62,13 @@ class IgraphSource(Source):
     def edge_attributes(self) -> set[str]:
         return set(self.G.edge_attributes())
 
+    def _first_edge(self) -> Any:
+        return self.G.es[0].attributes()
+
     def node_attributes(self) -> set[str]:
         return set(self.G.vertex_attributes())
 
-    def node_values(self, name: str) -> Any:
+    def _node_values(self, name: str) -> Any:
         return self.G.vs[name] if name in self.G.vertex_attributes() else None
 
     def attribute(self, name: str) -> Any:

@@ -1,49 +1,36 @@
 """Sparse matrices that hold on to their attributes, which SciPy drops from every new matrix.
 
-A matrix that we build is of a subclass of the type that was asked for. Each operation runs on the
-plain type, and its result gets the attributes that are still true of it. The names of the others
-are noted, so that a call which needs one can refuse rather than quietly do without it.
+A matrix that we build is of a subclass of the type that was asked for. Each public method runs on
+the plain type. Copies, conversions, arithmetic and ``A[keep][:, keep]`` keep the attributes. Any
+other result notes their names as lost, so that a call which needs one refuses to do without it.
 """
 
 import copy
 from collections.abc import Callable, Mapping
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, wraps
+from inspect import isfunction
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..core.arrays import Offsets
-
-#: Operations that change no value, that multiply all values by one number, and the other
-#: operations that leave each node in its row and column.
-_SAME = """
-    copy astype asformat transpose conj conjugate _real
-    tocsr tocsc tocoo tolil todok tobsr todia
-"""
-_SCALING = "__mul__ __rmul__ __imul__ __truediv__ __itruediv__ multiply"
-_ENTRYWISE = """
-    __add__ __radd__ __sub__ __rsub__ __neg__ __abs__ __pow__ __round__ __eq__ __ne__ __lt__ __le__
-    __gt__ __ge__ power maximum minimum sqrt sign rint floor ceil trunc log1p expm1 tanh arctan
-"""
-_PRODUCTS = "__matmul__ __rmatmul__ dot"
-
-
-class _Slice(NamedTuple):
-    """Which nodes of a whole matrix the rows and columns stand for, as after ``A[keep]``."""
-
-    attributes: dict[str, Any]
-    lost: frozenset[str]
-    node_count: int
-    rows: Offsets
-    columns: Offsets
+_COPIES = {"copy", "astype", "asformat", "transpose"} | {
+    f"to{form}" for form in ("csr", "csc", "coo", "lil", "dok", "bsr", "dia")
+}
+_SCALINGS = {"__mul__", "__rmul__", "__imul__", "__truediv__", "__itruediv__", "multiply"}
+_OPERATORS = ("add", "radd", "sub", "rsub", "neg", "abs", "pow", "round", "matmul", "rmatmul")
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_ARITHMETIC = {"power", "maximum", "minimum", "dot", *_SCALINGS} | {
+    f"__{name}__" for name in _OPERATORS + _COMPARISONS
+}
 
 
 class Attributed:
     """The base of our matrix types. It comes before SciPy's type."""
 
     _lost: frozenset[str] = frozenset()
-    _slice: _Slice | None = None
+    #: After ``A[keep]``: the attributes of A, and which of its nodes the rows and columns are.
+    _part_of: tuple[dict[str, Any], Any, Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return with_attributes, (bare(self), attributes(self), self._lost)
@@ -53,14 +40,14 @@ def with_attributes(
     matrix: Any, values: Mapping[str, Any], lost: frozenset[str] = frozenset()
 ) -> Any:
     """Return a matrix of our type that shares the entries of `matrix`."""
-    result = _recast(matrix, _subclass(_plain_type(matrix)))
-    vars(result).update(values, _lost=lost)
+    result = _recast(matrix, _subclass(type(bare(matrix))))
+    vars(result).update(values, _lost=lost.difference(values))
     return result
 
 
 def bare(matrix: Any) -> Any:
     """Return a matrix of SciPy's own type that shares the entries of `matrix`."""
-    return _recast(matrix, _plain_type(matrix)) if isinstance(matrix, Attributed) else matrix
+    return _recast(matrix, type(matrix).__bases__[1]) if isinstance(matrix, Attributed) else matrix
 
 
 def attributes(matrix: Any) -> dict[str, Any]:
@@ -79,107 +66,103 @@ def _scipy_fields(form: Any) -> frozenset[str]:
     return frozenset(vars(sparse.csr_array((1, 1)).asformat(form))) | {"has_canonical_format"}
 
 
-def _is_sparse(value: object) -> bool:
-    return sparse.issparse(value)
-
-
-def _plain_type(matrix: Any) -> Any:
-    return type(matrix).__bases__[1] if isinstance(matrix, Attributed) else type(matrix)
-
-
 def _recast(matrix: Any, kind: Any) -> Any:
-    result, extra = kind.__new__(kind), {*attributes(matrix), "_lost", "_slice"}
+    result, extra = kind.__new__(kind), {*attributes(matrix), "_lost", "_part_of"}
     vars(result).update({k: v for k, v in vars(matrix).items() if k not in extra})
     return result
 
 
 @cache
 def _subclass(kind: Any) -> type:
-    names = f"{_SAME} {_SCALING} {_ENTRYWISE} {_PRODUCTS} __getitem__".split()
-    methods = {name: _keeping(kind, name) for name in names if hasattr(kind, name)}
-    return type(kind.__name__, (Attributed, kind), methods)
+    members: dict[str, Any] = {
+        name: _keeping(name, getattr(kind, name))
+        for name in dir(kind)
+        if (name in _ARITHMETIC or name == "__getitem__" or not name.startswith("_"))
+        and isfunction(getattr(kind, name))
+    }
+    members |= {n: property(_keeping(n, getattr(kind, n).fget)) for n in ("real", "imag")}
+    return type(kind.__name__, (Attributed, kind), members)
 
 
-def _keeping(kind: Any, name: str) -> Callable[..., Any]:
+def _keeping(name: str, operation: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(operation)
     def method(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        plain = bare(self)
-        result = getattr(kind, name)(plain, *map(bare, arguments), **keywords)
-        if not _is_sparse(result) or result.ndim != 2:
+        plain, values = bare(self), attributes(self)
+        known = self._lost.union(values)
+        result = operation(plain, *map(bare, arguments), **keywords)
+        other = arguments[0] if arguments else None
+        if result is None or result is plain:  # it worked in place
+            if name in _SCALINGS or plain.shape != self.shape:
+                values = _still_true(self, name, other, plain)
+            self.__dict__ = vars(with_attributes(plain, values, known))
+            return None if result is None else self
+        if not sparse.issparse(result) or result.ndim != 2:
             return result
         if name == "__getitem__":
-            return _sliced(self, result, *arguments)
-        values = attributes(self)
-        kept = _still_true(self, values, name, arguments[0] if arguments else None, result)
-        if result is plain:  # it worked in place, or had nothing to do
-            for gone in values.keys() - kept.keys():
-                del vars(self)[gone]
-            vars(self).update(vars(plain) | kept, _lost=self._lost | (values.keys() - kept.keys()))
-            return self
-        return _derived(result, copy.deepcopy(kept), self._lost.union(values))
+            return _sliced(self, other, with_attributes(result, {}, known))
+        return with_attributes(result, copy.deepcopy(_still_true(self, name, other, result)), known)
 
     return method
 
 
-def _derived(result: Any, kept: dict[str, Any], known: frozenset[str]) -> Any:
-    return with_attributes(result, kept, known.difference(kept))
-
-
-def _still_true(
-    matrix: Any, values: dict[str, Any], name: str, other: Any, result: Any
-) -> dict[str, Any]:
+def _still_true(matrix: Any, name: str, other: Any, result: Any) -> dict[str, Any]:
     """Return those of a matrix's attributes that also hold for the result of an operation."""
-    if name in _SAME.split():
-        turned = {k: v.T for k, v in values.items() if name == "transpose" and _is_sparse(v)}
-        return values | turned
+    kept = attributes(matrix)
     theirs = attributes(other) if isinstance(other, Attributed) else {}
-    # For the older matrix types, `*` is the matrix product. It may renumber the nodes.
+    # A product with a stranger may renumber the nodes. For the older types, `*` is one too.
     starred = name.endswith("mul__") and sparse.isspmatrix(matrix) and np.ndim(other) > 0
-    product = starred or name in _PRODUCTS.split()
-    if result.shape != matrix.shape or (product and not theirs):
-        return {}
-    kept = {k: v for k, v in values.items() if k not in theirs or _equal(v, theirs[k])}
-    if "ids" in values and "ids" not in kept:
+    renumbered = (starred or name == "dot" or "matmul" in name) and not theirs
+    differing = {k for k in kept.keys() & theirs.keys() if not _equal(kept[k], theirs[k])}
+    promised = name in _COPIES or name in _ARITHMETIC
+    if not promised or renumbered or "ids" in differing or result.shape != matrix.shape:
         return {}
     # A missing edge is priced in the units of the weights, so it follows them or means nothing.
-    kept.pop("missing_weight", None)
-    if (price := values.get("missing_weight")) is not None:
-        if name in _SCALING.split() and np.ndim(other) == 0 and np.isreal(other) and other > 0:
+    price, priced = kept.pop("missing_weight", None), "missing_weight" in theirs
+    if price is not None:
+        if name in _COPIES and (result.dtype == matrix.dtype or result.dtype.kind == "f"):
+            kept["missing_weight"] = price
+        elif name in _SCALINGS and np.ndim(other) == 0 and np.isreal(other) and other > 0:
             kept["missing_weight"] = float(price / other if "div" in name else price * other)
-        elif (
-            name == "__add__"
-            and "missing_weight" in theirs
-            and matrix.nnz == other.nnz >= result.nnz
-        ):
+        elif name == "__add__" and priced and matrix.nnz == other.nnz >= result.nnz:
             kept["missing_weight"] = price + theirs["missing_weight"]
-    return kept
+    turn = name == "transpose"
+    return {
+        k: v.T if turn and sparse.issparse(v) else v
+        for k, v in kept.items()
+        if k == "missing_weight" or k not in differing
+    }
 
 
 def _equal(a: Any, b: Any) -> bool:
-    if _is_sparse(a) and _is_sparse(b):
+    if sparse.issparse(a) and sparse.issparse(b):
         return bool(a.shape == b.shape and not (a != b).nnz)
     return np.array_equal(a, b)
 
 
-def _sliced(matrix: Any, result: Any, key: Any) -> Any:
-    """Once the rows and the columns are the same nodes again, take those nodes' attributes."""
-    whole = matrix._slice or _Slice(
-        attributes(matrix), matrix._lost, matrix.shape[0], *map(np.arange, matrix.shape)
-    )
-    known = whole.lost.union(whole.attributes)
+def _sliced(matrix: Any, key: Any, part: Any) -> Any:
+    """Once the rows and the columns are the same nodes again, give `part` their attributes."""
+    values, rows, columns = matrix._part_of or (attributes(matrix), *map(np.arange, matrix.shape))
     along, across, *_ = (*key, slice(None)) if isinstance(key, tuple) else (key, slice(None))
-    if _is_sparse(along) or along is None or across is None:
-        return _derived(result, {}, known)
-    rows, columns = whole.rows[along].ravel(), whole.columns[across].ravel()
-    if result.shape != (len(rows), len(columns)) or not np.array_equal(rows, columns):
-        part = _derived(result, {}, known)
-        if result.shape == (len(rows), len(columns)):
-            part._slice = whole._replace(rows=rows, columns=columns)
+    if sparse.issparse(along) or along is None or across is None:
         return part
+    if not matrix._part_of:  # what is not one value, or one for each node, cannot follow
+        values = {k: v for k, v in values.items() if k == "box" or _rows(v) in (None, len(rows))}
+    rows, columns = rows[along].ravel(), columns[across].ravel()
+    if part.shape != (len(rows), len(columns)):
+        return part
+    if not np.array_equal(rows, columns):
+        part._part_of = values, rows, columns
+        return part
+    for name, value in values.items():
+        if sparse.issparse(value):
+            value = value.tocsr()[rows][:, rows]
+        elif name != "box" and _rows(value) is not None:
+            value = [value[i] for i in rows] if isinstance(value, list) else np.asarray(value)[rows]
+        setattr(part, name, value)
+    return part
 
-    def taken(value: Any) -> Any:
-        if _is_sparse(value):
-            return value.tocsr()[rows][:, rows]
-        per_node = isinstance(value, np.ndarray) and value.shape[:1] == (whole.node_count,)
-        return value[rows] if per_node else value
 
-    return _derived(result, {name: taken(v) for name, v in whole.attributes.items()}, known)
+def _rows(value: Any) -> int | None:
+    if isinstance(value, list | tuple):
+        return len(value)
+    return next(iter(getattr(value, "shape", ())), None)

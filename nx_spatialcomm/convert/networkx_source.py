@@ -31,10 +31,14 @@ class NetworkXSource(Source):
     def edge_attributes(self) -> set[str]:
         return {name for *_, data in self.G.edges(data=True) for name in data}
 
+    def _first_edge(self) -> Any:
+        data = next(data for _, others in self.G.adjacency() for data in others.values())
+        return next(iter(data.values())) if self.G.is_multigraph() else data
+
     def node_attributes(self) -> set[str]:
         return set().union(*self.G._node.values())
 
-    def node_values(self, name: str) -> list[Any] | None:
+    def _node_values(self, name: str) -> list[Any] | None:
         values = [data.get(name) for data in self.G.nodes.values()]
         return values if any(value is not None for value in values) else None
 

@@ -1,11 +1,15 @@
 """What the package needs from a user's graph, whichever library made it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Sized
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from ..core import checks
+from ..core.alerts import warn
 from ..core.arrays import Floats, Labels, Nodes, Values
 from ..core.graph import Edges, Graph, from_edges
 from .types import Partition, PerNode, Weight
@@ -49,9 +53,25 @@ class Source(ABC):
     def node_attributes(self) -> set[str]:
         """Return the names of the attributes that some node has."""
 
-    @abstractmethod
     def node_values(self, name: str) -> Any:
         """Return an attribute for each node (None where it lacks it), or None if no node has it."""
+        values = self._node_values(name)
+        return None if values is None else self.one_each(f"the attribute {name!r}", values)
+
+    def one_each(self, what: str, values: Any) -> Any:
+        """Return a value for each node, from that or from one for all. Kernels trust this check."""
+        count = len(self.nodes)
+        if np.isscalar(values) or getattr(values, "ndim", 1) == 0:
+            return np.full(count, values)
+        length = len(values) if isinstance(values, Sized) and not hasattr(values, "nnz") else None
+        if length != count:
+            held = f"is a {type(values).__name__}" if length is None else f"has {length}"
+            raise ValueError(f"{what} must hold a value for each of the {count} nodes, but {held}")
+        return values
+
+    @abstractmethod
+    def _node_values(self, name: str) -> Any:
+        """Return a node attribute as it is stored, or None."""
 
     @abstractmethod
     def attribute(self, name: str) -> Any:
@@ -84,3 +104,19 @@ class Source(ABC):
         if weight not in (None, "weight") and edge_count:
             present = ", ".join(sorted(map(repr, self.edge_attributes()))) or "no attributes"
             raise ValueError(f"no edge has the attribute {weight!r}; the edges have {present}")
+        if weight == "weight" and edge_count:
+            numeric = [
+                name
+                for name, value in self._first_edge().items()
+                if isinstance(value, Real) and not isinstance(value, bool) and name != "id"
+            ]
+            # Contact forces are no weights: the calls that use them ask for them by name.
+            if len(numeric) == 1 and numeric != ["force"]:
+                warn(
+                    f"the edges have no 'weight', so each counts as 1 and {numeric[0]!r} goes "
+                    f"unused: give weight={numeric[0]!r} to use it, or weight=None to do without"
+                )
+
+    def _first_edge(self) -> Mapping[str, Any]:
+        """Return the attributes of one edge, which stands for all: to read each would cost time."""
+        return {}

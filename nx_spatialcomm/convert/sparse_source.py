@@ -28,8 +28,8 @@ class SparseSource(Source):
 
     @property
     def names(self) -> Sequence[Hashable]:
-        ids = self.attribute("ids")
-        return self.nodes if ids is None else ids.tolist()
+        ids = self.node_values("ids")
+        return self.nodes if ids is None else list(checks.plain(ids))
 
     def graph(self, weight: Weight = "weight") -> Graph:
         graph, form = self._stored(weight)
@@ -120,7 +120,7 @@ class SparseSource(Source):
     def node_attributes(self) -> set[str]:
         return (attributes(self.G).keys() - self.edge_attributes()) | lost_attributes(self.G)
 
-    def node_values(self, name: str) -> Any:
+    def _node_values(self, name: str) -> Any:
         return self.attribute(name)
 
     def attribute(self, name: str) -> Any:

@@ -324,3 +324,19 @@ def test_a_position_with_a_fault_is_not_passed_over():
 def test_an_infinite_diagonal_is_no_hostile_loop():
     A = nx.to_numpy_array(nx.barbell_graph(4, 0))
     assert wrap(A + np.diag([np.inf] * 8)).graph("weight").loops is None
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiDiGraph, igraph.Graph.from_networkx])
+def test_a_lone_numeric_edge_attribute_is_named(kind):
+    def graph(**data):
+        G = nx.empty_graph(5)
+        G.add_edges_from([(1, 2), (2, 3), (3, 4)], **data)
+        return kind(G)
+
+    with pytest.warns(UserWarning, match="give weight='flow'") as caught:
+        energy = sc.potts_energy(graph(flow=3, road="A1", open=True), [0] * 5, 1)
+    assert caught[0].filename == __file__
+    assert energy == sc.potts_energy(graph(flow=3), [0] * 5, 1, weight=None)
+    for data in ({"flow": 3, "weight": 1}, {"flow": 3, "lanes": 2}, {"force": 2.0}, {"id": 7}):
+        assert sc.potts_energy(graph(**data), [0] * 5, 1) == energy

@@ -120,3 +120,34 @@ def test_frames_are_matched_by_id(packing, kind):
         assert shuffled[name] == pytest.approx(same[name])
     with pytest.raises(ValueError, match=r"only one has the node (0|80)"):
         sc.resolution_scan([frame(rows), frame(rows, rows + 1)], [0.3])
+
+
+def test_a_cast_that_changes_the_weights_loses_the_price_of_a_missing_edge(packing):
+    for dtype in (bool, int):
+        cast = energies(packing).astype(dtype)
+        assert np.array_equal(cast.pos, packing.pos)
+        with pytest.raises(ValueError, match="'missing_weight' no longer holds"):
+            sc.potts_communities(cast.astype(float), 1)
+
+
+def test_an_operation_that_is_not_promised_loses_the_attributes(packing):
+    for changed in (packing.sin(), packing.real, packing.reshape(40, 160).reshape(80, 80)):
+        with pytest.raises(ValueError, match="no longer holds"):
+            sc.geometric_communities(changed)
+
+
+def test_edits_in_place_keep_the_attributes(packing):
+    A = packing.copy()
+    A.data[:2] = 0
+    A.eliminate_zeros()
+    assert A.nnz == len(A.data) == packing.nnz - 2
+    assert np.array_equal(A.pos, packing.pos)
+
+
+def test_a_part_takes_lists_too_and_loses_what_does_not_fit(packing):
+    A = packing.copy()
+    A.radius, A.pos, A.box = A.radius.tolist(), A.pos[:70], [20, 20]
+    part = A[:60][:, :60]
+    assert (part.radius, part.box) == (A.radius[:60], [20, 20])
+    with pytest.raises(ValueError, match="'pos' no longer holds"):
+        sc.geometric_communities(part)
