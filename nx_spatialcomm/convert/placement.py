@@ -1,21 +1,16 @@
 """Read the positions, radii and space of a graph, from its attributes or from keywords."""
 
-import re
 from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
 
 from ..core import checks
+from ..space.geodata import in_degrees, is_geodata, read_geodata
 from ..space.geometry import Geometry, as_box, as_positions, as_radii
 from ..space.sphere import FLAT, GEOGRAPHIC, Geographic, as_degrees, lon_lat_names
 from .source import Source
 from .types import BoxLike, NodeValues
-
-#: WGS 84, NAD83 and ETRS89 in degrees, as an EPSG code, a PROJ string or well-known text.
-_CRS_IN_DEGREES = re.compile(
-    r"(?!proj)(.*\b(4326|4269|4258|crs84|longlat|latlong)\b|geogcr?s|wgs ?84$)", re.IGNORECASE
-)
 
 
 def read_geometry(
@@ -63,7 +58,7 @@ def _geometry(
     box: BoxLike | None,
     needed: bool,
 ) -> Geometry | None:
-    box = _declared_space(source) if box is None else box
+    box = _declared_space(source) if box is None and not is_geodata(pos) else box
     rows, named = _default_rows(source, box, needed) if pos is None else _given_rows(source, pos)
     if rows is None or (not needed and len(rows) and all(map(_is_no_position, rows))):
         return None
@@ -89,8 +84,7 @@ def _declared_space(source: Source) -> BoxLike | None:
     crs = source.attribute("crs")
     if box is not None or crs is None:
         return box
-    in_degrees = getattr(crs, "is_geographic", _CRS_IN_DEGREES.match(str(crs)))  # as pyproj has
-    return GEOGRAPHIC if in_degrees else FLAT
+    return GEOGRAPHIC if in_degrees(crs) else FLAT
 
 
 def _default_rows(source: Source, box: object, needed: bool) -> tuple[Any, bool]:
@@ -120,6 +114,8 @@ def _given_rows(source: Source, pos: Any) -> tuple[Any, bool]:
     rows = per_node(source, getattr(pos, "coords", pos), "position")  # an igraph Layout has coords
     if not isinstance(rows, Sized) or len(rows) != len(source.nodes):
         raise ValueError(f"pos must hold one position for each of the {len(source.nodes)} nodes")
+    if is_geodata(rows):
+        return read_geodata(rows)[:2]
     headings = list(getattr(rows, "columns", ()))
     if names := lon_lat_names(headings):
         rows = rows[list(names)]

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Floats, Nodes
+from .anndata import cell_positions, is_anndata
 from .columns import Column, find_layout
+from .geodata import is_geodata, read_geodata
 from .geometry import Box, BoxLike, Index, as_box, as_positions, as_radii
 
 
@@ -121,11 +123,16 @@ def _from_table(table: Any) -> Particles:
 
 
 def as_particles(given: Any) -> Particles:
-    """Return Particles, ASE Atoms, a DataFrame or positions as Particles, not yet checked."""
+    """Return ASE Atoms, a table, an AnnData or positions as Particles, not yet checked."""
     if isinstance(given, Particles):
         return given
     if hasattr(given, "get_chemical_symbols"):
         return from_ase(given)
+    if is_geodata(given):
+        positions, geographic, columns = read_geodata(given)
+        return Particles(positions, columns=columns, geographic=geographic)
+    if is_anndata(given):
+        return Particles(cell_positions(given))
     # pandas numbers the columns of a table that has no header.
     if hasattr(given, "iloc") and any(isinstance(n, str) for n in getattr(given, "columns", ())):
         return _from_table(given)
