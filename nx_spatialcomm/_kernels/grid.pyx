@@ -12,20 +12,9 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, floor, sqrt
 from libc.stdint cimport int32_t, int64_t
 
-cdef struct Point:
-    double x, y, z, reach
-
 
 cdef class Grid:
     """Points, sorted into cells as wide as their longest contact. Pairs are given by `names`."""
-
-    cdef double[:, ::1] storage
-    cdef Point* points
-    cdef readonly int32_t[::1] names
-    cdef int32_t[::1] starts
-    cdef double per_length
-    cdef int64_t mask, stride_y, stride_z
-    cdef bint flat
 
     def __init__(self, const double[:, :] points, const double[:] reaches, const int32_t[:] names):
         cdef int64_t count = names.shape[0], i, place
@@ -81,18 +70,6 @@ cdef class Grid:
         else:  # reciprocal powers of the plastic number, whose multiples avoid each other best
             self.stride_y = <int64_t>(0.7548776662466927 * self.mask)
             self.stride_z = <int64_t>(0.5698402909980532 * self.mask)
-
-    cdef inline int64_t cell(self, double coordinate) noexcept nogil:
-        cdef double scaled = max(min(coordinate * self.per_length, 4e18), -4e18)
-        cdef int64_t whole = <int64_t>scaled
-        return (whole - (scaled < whole)) & self.mask
-
-    cdef inline int64_t key(self, const Point* point) noexcept nogil:
-        return (
-            self.cell(point.x)
-            + self.cell(point.y) * self.stride_y
-            + self.cell(point.z) * self.stride_z
-        )
 
     def search(
         self, Grid queries, which, int32_t[::1] first, int32_t[::1] second, double[::1] distances

@@ -94,6 +94,15 @@ def shell_cutoff(
     return float(cutoff)
 
 
+def packing_distance(positions: Floats, box: Box | None) -> float:
+    """Return the usual distance within which a particle has the neighbours of close packing."""
+    count, dimensions = positions.shape
+    if (k := min(_CLOSE_PACKED[dimensions], count - 1)) < 1:
+        return 1.0
+    distances = nearest(positions, k, _sample(count, _SAMPLE), box).distances
+    return float(np.median(distances[k - 1 :: k])) or 1.0
+
+
 def _gap_scores(profile: Floats, quantile: float, dimensions: int) -> Floats:
     """Score the gap after each neighbour, given that `quantile` of the distance to each."""
     ranks = np.arange(1, len(profile) + 1)
