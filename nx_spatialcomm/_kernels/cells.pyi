@@ -1,12 +1,7 @@
-from ..core.arrays import Floats, Offsets
+from ..core.arrays import Floats
 from .team import Team
+from .tree import Tree
 
 def cell_sizes(
-    points: Floats,
-    radii: Floats,
-    chosen: Offsets,
-    neighbours: Offsets,
-    limits: Floats,
-    flat: bool,
-    team: Team,
-) -> Floats: ...
+    tree: Tree, places: range, flat: bool, crowd: int, sizes: Floats, team: Team
+) -> None: ...

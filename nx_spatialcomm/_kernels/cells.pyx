@@ -1,148 +1,255 @@
 """The size of each particle's cell in the radical Voronoi tessellation.
 
-A cell is a sum of pyramids, one on each face. A face starts as a large square in the plane between
-two particles, and the planes of the other neighbours cut it down. In 2D it is one unit high.
+A cell starts as a prism around its particle, which in 2D is very thin, and the neighbours' planes
+cut it down, nearest first. Once every plane within some height has had its turn, the cell is right
+up to that distance from its particle. So it is finished when it has no corner further away.
 """
 
-import numpy as np
-
-from libc.math cimport INFINITY, NAN, fabs, sqrt
-from libc.stdint cimport int64_t
+from libc.math cimport NAN, sqrt
+from libc.stdint cimport int32_t, int64_t
+from libc.stdlib cimport free
+from libc.string cimport memset
 
 from .team cimport Team
+from .tree cimport Gathered, Sphere, Tree, resize, squared_length
 
-cdef struct Plane:
-    double x, y, z, height
+cdef enum:
+    BINS = 64  # planes are put in rough order of height, which is quicker than to sort them
+    PRISM_FACES = 5
 
+# Three edges leave every corner. Edge k of corner v has the number 4 v + k, and a twin that comes
+# back. Around a face, an edge is followed by the one after its twin.
 cdef struct Corner:
-    double u, v
+    double x, y, z
+    double square       # of its distance from the particle
+    double side         # how far it lies outside the plane that is cutting
+    int32_t[3] twin
+    int32_t[3] face
+
+# The points p with p · (x, y, z) = level. `square` is that of its height, or 0 if that is negative.
+cdef struct Plane:
+    double x, y, z, level, square
+
+cdef struct Cell:
+    Corner* corners
+    int32_t* lists      # room for the corners that a cut removes, and the edges that it crosses
+    Plane* planes
+    int64_t corner_count, corner_capacity, plane_count, plane_capacity
+    double square       # of the distance to the furthest corner
+
+cdef double THIN = 2.0**-30
+cdef int32_t[3] AFTER = [1, 2, 0]
 
 
-def cell_sizes(
-    const double[:, ::1] points,
-    const double[::1] radii,
-    const int64_t[::1] chosen,
-    const int64_t[:, ::1] neighbours,
-    const double[::1] limits,
-    bint flat,
-    Team team,
-):
-    """Return each chosen cell's volume, or NaN if a corner is further away than its limit.
+def cell_sizes(Tree tree, places, bint flat, int64_t crowd, double[::1] sizes, Team team):
+    """Write the volume or area of the cell at each of `places`, a range, under its name.
 
-    `points` has three columns. Each row of `neighbours` is best sorted, nearest first.
+    It is NaN if `crowd` particles are nearer than its furthest corner. No two may coincide.
     """
-    cdef Py_ssize_t most = neighbours.shape[1], row, column, count, coincident, face
-    cdef double[::1] sizes = np.empty(chosen.shape[0])
-    cdef double[:, ::1] room = np.empty((3 * most + 8, 4))
-    cdef Plane* planes = <Plane*> &room[0, 0]
-    cdef Corner* corners = <Corner*> &room[most, 0]
-    cdef int64_t i, j
-    cdef double x, y, z, square, length, size
-    with nogil:
-        for row in range(chosen.shape[0]):
-            team.check()
-            i, count, coincident = chosen[row], 0, 1
-            for column in range(most):
-                j = neighbours[row, column]
-                x = points[j, 0] - points[i, 0]
-                y = points[j, 1] - points[i, 1]
-                z = points[j, 2] - points[i, 2]
-                square = x * x + y * y + z * z
-                if square == 0:
-                    coincident += j != i
-                    continue
-                length = sqrt(square)
-                square += radii[i] * radii[i] - radii[j] * radii[j]
-                planes[count] = Plane(x / length, y / length, z / length, square / (2 * length))
-                count += 1
-            size = 0 if count else NAN
-            for face in range(count):
-                size += planes[face].height * face_area(
-                    planes, count, face, limits[row], flat, corners
-                )
-            sizes[row] = size / (2 if flat else 3) / coincident
-    return np.asarray(sizes)
+    cdef int64_t start = places.start, stop = places.stop, place
+    cdef Gathered near = Gathered(NULL, 0, 0)
+    cdef Cell cell
+    cdef double usual = 0, height
+    memset(&cell, 0, sizeof(Cell))
+    try:
+        with nogil:
+            for place in range(start, stop):
+                team.check()
+                # Neighbours in the tree have like cells, unless the density jumps between them.
+                height = tree.local_extent(place)
+                height = min(height, 1.12 * usual) if usual else height / 4
+                sizes[tree.names[place]] = measure(tree, place, height, flat, crowd, &near, &cell)
+                height = min(sqrt(cell.square), 2 * height)
+                usual = 0.8 * min(usual, 2 * height) + 0.2 * height if usual else height
+    finally:
+        free(near.spheres)
+        free(cell.corners)
+        free(cell.lists)
+        free(cell.planes)
 
 
-cdef double face_area(
-    const Plane* planes, Py_ssize_t count, Py_ssize_t face, double limit, bint flat, Corner* corners
-) noexcept nogil:
-    """Return the area of a face, or NaN if it reaches past `limit`."""
-    cdef Plane normal = planes[face], across, up, other
-    cdef Corner* spare = corners + 2 * count + 8
-    cdef double half = 2 * limit, top = 0.5 if flat else half, length, cosine, area = 0
-    cdef double furthest = INFINITY  # the squared distance from the particle to any corner
-    cdef Py_ssize_t size = 4, k
-    if fabs(normal.z) < 0.7:
-        length = sqrt(normal.x * normal.x + normal.y * normal.y)
-        across = Plane(-normal.y / length, normal.x / length, 0, 0)
-    else:
-        length = sqrt(normal.y * normal.y + normal.z * normal.z)
-        across = Plane(0, -normal.z / length, normal.y / length, 0)
-    up.x = normal.y * across.z - normal.z * across.y
-    up.y = normal.z * across.x - normal.x * across.z
-    up.z = normal.x * across.y - normal.y * across.x
-    corners[0], corners[1] = Corner(-half, -top), Corner(half, -top)
-    corners[2], corners[3] = Corner(half, top), Corner(-half, top)
-    for k in range(count):
-        other = planes[k]
-        if other.height > 0 and other.height * other.height > furthest:
-            continue
-        cosine = dot(other, normal)
-        if cosine > 1 - 1e-14:  # of parallel planes, only the first of the nearest has a face
-            if other.height < normal.height or (other.height == normal.height and k < face):
-                return 0
-            continue
-        size = clip(
-            corners,
-            size,
-            dot(other, across),
-            dot(other, up),
-            other.height - cosine * normal.height,
-            spare,
-        )
-        if size < 3:
+cdef double measure(
+    Tree tree, int64_t place, double height, bint flat, int64_t crowd, Gathered* near, Cell* cell
+) except? -1 nogil:
+    cdef Sphere centre = tree.spheres[place]
+    cdef double done = -1, prism = 0
+    while True:
+        if height > prism:
+            done, prism = -1, 2 * height
+            start_prism(cell, prism, THIN * prism if flat else prism)
+        tree.gather(centre, height, near)
+        cut_by_all(cell, near, centre.radius, done, height * height)
+        if not cell.corner_count:
             return 0
-        corners, spare = spare, corners
-        furthest = normal.height * normal.height + squared_radius(corners, size, flat)
-    if furthest > limit * limit:
-        return NAN
-    for k in range(size):
-        area += corners[k].u * (corners[(k + 1) % size].v - corners[(k + size - 1) % size].v)
-    return area / 2
+        if is_crowded(tree, near, centre.radius, min(cell.square, height * height), crowd):
+            return NAN
+        if cell.square <= height * height:
+            return volume(cell) / (2 * THIN * prism if flat else 1)
+        done, height = height * height, min(sqrt(cell.square) * (1 + 1e-9), 1.5 * height)
 
 
-cdef inline double squared_radius(const Corner* corners, Py_ssize_t size, bint flat) noexcept nogil:
-    cdef double most = 0
-    cdef Py_ssize_t k
-    for k in range(size):
-        most = max(most, corners[k].u * corners[k].u + (0 if flat else corners[k].v * corners[k].v))
-    return most
-
-
-cdef inline double dot(Plane a, Plane b) noexcept nogil:
-    return a.x * b.x + a.y * b.y + a.z * b.z
-
-
-cdef inline Py_ssize_t clip(
-    const Corner* corners, Py_ssize_t size, double a, double b, double c, Corner* kept
+cdef bint is_crowded(
+    Tree tree, const Gathered* near, double radius, double square, int64_t crowd
 ) noexcept nogil:
-    """Keep the part of a convex polygon where a u + b v <= c, and return its number of corners."""
-    cdef Corner last = corners[size - 1], this
-    cdef double before = a * last.u + b * last.v - c, after, share
-    cdef Py_ssize_t count = 0, crossings = 0, k
-    for k in range(size):
-        this = corners[k]
-        after = a * this.u + b * this.v - c
-        # Only rounding makes more than two crossings, and there is no room for them.
-        if (before > 0) != (after > 0) and crossings < 2:
-            share = before / (before - after)
-            kept[count].u = last.u + share * (this.u - last.u)
-            kept[count].v = last.v + share * (this.v - last.v)
-            count += 1
-            crossings += 1
-        if after <= 0:
-            kept[count] = this
-            count += 1
-        last, before = this, after
-    return count
+    """Whether `crowd` other particles lie within a squared distance. Each counts once.
+
+    A large particle has a large cell by right, so smaller ones count as further off.
+    """
+    cdef int64_t count = 0, k
+    cdef const Sphere* other
+    square *= 1 - 1e-9
+    for k in range(near.count):
+        count += squared_length(near.spheres + k) < square
+    if count <= crowd:
+        return False
+    for k in range(near.count):
+        other = near.spheres + k
+        if squared_length(other) < square:
+            count -= not tree.in_nearest_cell(other) or (
+                squared_length(other) + radius**2 - other.radius**2 >= square
+            )
+    return count > crowd
+
+
+cdef int start_prism(Cell* cell, double radius, double half) except -1 nogil:
+    """Make the cell a triangular prism that holds a cylinder of this radius and half height."""
+    cdef double[3] x = [1, -0.5, -0.5]
+    cdef double[3] y = [0, sqrt(0.75), -sqrt(0.75)]
+    cdef Corner* corner
+    cdef int32_t top, k, ahead, behind
+    make_room(cell, 6, PRISM_FACES)
+    cell.corner_count, cell.plane_count, cell.square = 6, PRISM_FACES, 4 * radius**2 + half**2
+    for top in range(2):
+        cell.planes[3 + top] = Plane(0, 0, 2 * top - 1, half, 0)
+        for k in range(3):  # side k is opposite corner k, and the top runs the other way round
+            cell.planes[k] = Plane(-x[k], -y[k], 0, radius, 0)
+            ahead, behind = (k + 1 + top) % 3, (k + 2 - top) % 3
+            corner = cell.corners + 3 * top + k
+            corner.x, corner.y = 2 * radius * x[k], 2 * radius * y[k]
+            corner.z, corner.square = (2 * top - 1) * half, cell.square
+            corner.twin[0], corner.face[0] = 4 * (3 * (1 - top) + k), behind
+            corner.twin[1], corner.face[1] = 4 * (3 * top + behind) + 2, ahead
+            corner.twin[2], corner.face[2] = 4 * (3 * top + ahead) + 1, 3 + top
+    return 0
+
+
+cdef inline int make_room(Cell* cell, int64_t corners, int64_t planes) except -1 nogil:
+    if corners > cell.corner_capacity:
+        cell.corner_capacity = 2 * corners
+        resize(<void**>&cell.corners, cell.corner_capacity * sizeof(Corner))
+        resize(<void**>&cell.lists, cell.corner_capacity * sizeof(int32_t))
+    if planes > cell.plane_capacity:
+        cell.plane_capacity = 2 * planes
+        resize(<void**>&cell.planes, cell.plane_capacity * sizeof(Plane))
+    return 0
+
+
+cdef int cut_by_all(
+    Cell* cell, const Gathered* near, double radius, double done, double limit
+) except -1 nogil:
+    """Cut by the planes whose squared heights are past `done`, and up to `limit`."""
+    cdef int64_t first = cell.plane_count, count = 0, k
+    cdef int32_t[BINS + 2] starts
+    cdef double length, level, square, per_bin = BINS / limit
+    cdef const Sphere* other
+    make_room(cell, 0, first + 2 * near.count)
+    cdef Plane* unsorted = cell.planes + first + near.count
+    for k in range(near.count):
+        other = near.spheres + k
+        length = squared_length(other)
+        level = (length + (radius * radius - other.radius * other.radius)) / 2
+        square = level * abs(level) / length  # NaN for the particle itself
+        unsorted[count] = Plane(other.x, other.y, other.z, level, max(square, 0))
+        count += (length > 0) & (unsorted[count].square > done) & (square <= limit)
+    memset(starts, 0, sizeof(starts))
+    for k in range(count):
+        starts[<int>(unsorted[k].square * per_bin) + 1] += 1
+    for k in range(BINS):
+        starts[k + 1] += starts[k]
+    for k in range(count):
+        cell.planes[first + starts[<int>(unsorted[k].square * per_bin)]] = unsorted[k]
+        starts[<int>(unsorted[k].square * per_bin)] += 1
+    cell.plane_count += count
+    for k in range(first, first + count):
+        if cell.planes[k].square < cell.square:
+            cut(cell, k)
+    return 0
+
+
+cdef inline int cut(Cell* cell, int32_t face) except -1 nogil:
+    """Remove the corners outside a plane, and put a new one on each edge that it crosses."""
+    cdef int64_t count = cell.corner_count, removed = 0, crossed = 0, i, k, new
+    make_room(cell, 4 * count + 1, 0)
+    cdef Plane plane = cell.planes[face]
+    cdef Corner* corners = cell.corners
+    cdef Corner* a
+    cdef Corner* b
+    cdef Corner* c
+    cdef int32_t* gone = cell.lists
+    cdef int32_t edge, twin
+    # A plane that only grazes a corner, as many do in a perfect crystal, leaves it be.
+    cdef double slack = 1e-13 * abs(plane.level), share, furthest = 0
+    for i in range(count):
+        a = corners + i
+        a.side = (a.x * plane.x + a.y * plane.y) + (a.z * plane.z - plane.level)
+        gone[removed] = i
+        removed += a.side > slack
+    if not removed:
+        return 0
+    cdef int32_t* crossing = gone + removed
+    for i in range(removed):
+        for k in range(3):
+            crossing[crossed] = 4 * gone[i] + k
+            crossed += corners[corners[gone[i]].twin[k] >> 2].side <= slack
+    for i in range(crossed):
+        edge, new = crossing[i], count + i
+        a, c = corners + (edge >> 2), corners + new
+        twin = a.twin[edge & 3]
+        b = corners + (twin >> 2)
+        share = min(b.side, 0) / (b.side - a.side)
+        c.x = b.x + share * (a.x - b.x)
+        c.y = b.y + share * (a.y - b.y)
+        c.z = b.z + share * (a.z - b.z)
+        c.square = c.x * c.x + c.y * c.y + c.z * c.z
+        c.face[0], c.face[1], c.face[2] = a.face[edge & 3], b.face[twin & 3], face
+        c.twin[0] = twin
+        a.twin[edge & 3] = b.twin[twin & 3] = 4 * new
+    for i in range(crossed):  # follow each old face past the removed corners, to the next new one
+        twin = crossing[i]
+        while True:
+            twin = corners[twin >> 2].twin[AFTER[twin & 3]]
+            if twin >= 4 * count:
+                break
+        corners[count + i].twin[1] = twin + 2
+        corners[twin >> 2].twin[2] = 4 * (count + i) + 1
+    count += crossed
+    for i in range(removed - 1, -1, -1):  # the last corners fill the holes
+        count -= 1
+        if gone[i] != count:
+            corners[gone[i]] = corners[count]
+            for k in range(3):
+                twin = corners[count].twin[k]
+                corners[twin >> 2].twin[twin & 3] = 4 * gone[i] + k
+    for i in range(count):
+        furthest = max(furthest, corners[i].square)
+    cell.corner_count, cell.square = count, furthest
+    return 0
+
+
+cdef double volume(const Cell* cell) noexcept nogil:
+    """Sum the tetrahedra between the particle, the foot of each face, and each of its edges."""
+    cdef const Corner* a
+    cdef const Corner* b
+    cdef const Plane* p
+    cdef double total = 0
+    cdef int64_t i, k
+    for i in range(cell.corner_count):
+        a = cell.corners + i
+        for k in range(3):
+            b, p = cell.corners + (a.twin[k] >> 2), cell.planes + a.face[k]
+            total += (
+                p.x * (a.y * b.z - a.z * b.y)
+                + p.y * (a.z * b.x - a.x * b.z)
+                + p.z * (a.x * b.y - a.y * b.x)
+            ) * (p.level / (p.x * p.x + p.y * p.y + p.z * p.z))
+    return abs(total) / 6

@@ -1,20 +1,21 @@
 """The room that each community takes, its shape, and how its crystal lies."""
 
 import math
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Floats, Labels
 from ..space.cells import cell_volumes
-from ..space.geometry import Geometry, community_means, unwrapped
+from ..space.geometry import Geometry
 from ..space.order import OrderField
 
 
-def volume_columns(geometry: Geometry, labels: Labels) -> dict[str, Floats]:
+def volume_columns(geometry: Geometry, labels: Labels, workers: int | None) -> dict[str, Floats]:
     """Return the area or volume of each community's cells, and its packing fraction."""
     flat = len(geometry.axes) == 2
-    volumes = np.bincount(labels, cell_volumes(geometry)).astype(np.float64)
+    volumes = np.bincount(labels, cell_volumes(geometry, workers)).astype(np.float64)
     columns = {"area" if flat else "volume": volumes}
     if geometry.radii is not None:
         solid = math.pi * (geometry.radii**2 if flat else 4 / 3 * geometry.radii**3)
@@ -24,12 +25,16 @@ def volume_columns(geometry: Geometry, labels: Labels) -> dict[str, Floats]:
     return columns
 
 
-def shape_columns(geometry: Geometry, labels: Labels) -> dict[str, Floats]:
-    """Return the aspect ratio and the long axis of each community's gyration tensor."""
-    box, size = geometry.box, len(geometry.axes)
-    positions = unwrapped(geometry.positions, labels, box) if box else geometry.positions
-    offsets = positions - community_means(positions, labels)[labels]
-    tensors = np.stack([community_means(offsets * axis[:, None], labels) for axis in offsets.T], 1)
+def shape_columns(geometry: Geometry, offsets: Floats, labels: Labels) -> dict[str, Floats]:
+    """Return the aspect ratio and the long axis of each community's gyration tensor.
+
+    `offsets` are the vectors to the particles from their communities' centres.
+    """
+    size, counts = len(geometry.axes), np.bincount(labels)
+    tensors = np.empty((len(counts), size, size))
+    for a, b in combinations_with_replacement(range(size), 2):
+        moments = np.bincount(labels, offsets[:, a] * offsets[:, b]) / counts
+        tensors[:, a, b] = tensors[:, b, a] = moments
     spreads, directions = np.linalg.eigh(tensors)
     shortest, next_longest, longest = spreads[:, [0, -2, -1]].T
     # A disc or a square has no long axis. Of an axis's two senses, take that of its largest part.
@@ -37,7 +42,7 @@ def shape_columns(geometry: Geometry, labels: Labels) -> dict[str, Floats]:
     axes *= np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], 1))
     # Each particle's own extent gives even a straight chain a width.
     radii = np.zeros(len(labels)) if geometry.radii is None else geometry.radii
-    own = community_means(radii[:, None] ** 2, labels)[:, 0] / (size + 2)
+    own = np.bincount(labels, radii**2) / counts / (size + 2)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.sqrt((longest + own) / (shortest * (shortest > 1e-14 * longest) + own))
     return {"aspect_ratio": ratios} | {f"axis_{n}": axes[:, i] for i, n in enumerate(geometry.axes)}

@@ -1,5 +1,7 @@
 """A table that describes each community."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +11,7 @@ from .. import convert
 from ..convert.layers import contacts, is_space_time
 from ..convert.types import BoxLike, NodeValues, PartitionLike, SampleLike
 from ..core.arrays import Floats, Labels, Offsets
+from ..core.docstrings import shares_parameters
 from ..core.graph import Edges
 from ..space.columns import Column
 from ..space.geometry import Box, Geometry
@@ -18,7 +21,11 @@ from .chains import hop_correlations
 from .shapes import Orientations, shape_columns, volume_columns
 from .stress import stress_columns
 
+#: A sample no thicker than this share of its width is flat, but for rounding.
+_FLAT = 1e-7
 
+
+@shares_parameters()
 def community_table(
     G: SampleLike,
     communities: PartitionLike,
@@ -28,18 +35,21 @@ def community_table(
     radius: NodeValues | None = None,
     cutoff: float | None = None,
     box: BoxLike | None = None,
+    workers: int | None = None,
 ) -> pd.DataFrame:
     """Measure each community. :doc:`/measures` defines the columns.
 
     Parameters
     ----------
     G : graph or particles
-    communities : partition
+        Any graph, or a sample of particles with no edges.
+    communities
     force : str
         The edge attribute that holds contact forces, if there are any.
-    pos, radius, cutoff, box
-        As in :func:`geometric_modularity`. `cutoff` is only checked, so that one set of keywords
-        serves every call.
+    pos, radius
+    cutoff : float, optional
+        It is only checked, so that one set of keywords serves every call.
+    box, workers
 
     Returns
     -------
@@ -60,23 +70,29 @@ def community_table(
     1             1  5.0                 0.0
     """
     source = convert.wrap_sample(G)
+    source.workers = workers
     names, numbered = np.unique(convert.read_numbers(source, communities), return_inverse=True)
     labels = numbered.astype(np.int32)
     sizes = np.bincount(labels)
     columns: dict[str, Column] = {"size": sizes}
     placed = convert.find_geometry(source, pos=pos, radius=radius, cutoff=cutoff, box=box)
+    sample = None
     if placed and len(labels):
-        centres, offsets = placed.centroids(labels)
+        # Cells, shapes and crystals need nodes that lie side by side in flat space.
+        if isinstance(placed, Geographic) or is_space_time(source):
+            centres, distances = placed.centroids(labels)
+            squares = distances**2
+        else:
+            centres, offsets = placed.offsets(labels)
+            squares = np.einsum("ij,ij->i", offsets, offsets)
+            sample = _without_thickness(placed)
         columns |= zip(placed.axes, centres.T, strict=True)
-        columns["radius_of_gyration"] = np.sqrt(np.bincount(labels, offsets**2) / sizes)
-    # Cells, shapes and crystals need nodes that lie side by side in flat space.
-    in_space = len(labels) and not isinstance(placed, Geographic) and not is_space_time(source)
-    sample = _without_thickness(placed) if placed and in_space else None
-    field = _order_field(sample) if sample else None
+        columns["radius_of_gyration"] = np.sqrt(np.bincount(labels, squares) / sizes)
+    field = _order_field(sample, workers) if sample else None
     neighbours = _coordination(source, field, bare=not convert.is_graph(G))
     columns["mean_coordination"] = np.bincount(labels, neighbours) / sizes
     if sample:
-        columns |= volume_columns(sample, labels) | shape_columns(sample, labels)
+        columns |= volume_columns(sample, labels, workers) | shape_columns(sample, offsets, labels)
     if field:
         orientations = Orientations.of(field, labels)
         columns["order"] = orientations.order
@@ -95,15 +111,20 @@ def community_table(
 def _without_thickness(geometry: Geometry) -> Geometry:
     """Make a single layer 2D, if a file or a library has given it a z."""
     positions, box = geometry.positions, geometry.box
-    if "z" not in geometry.axes or np.ptp(positions[:, 2]):
+    if "z" not in geometry.axes:
+        return geometry
+    rises = positions[:, 2] - positions[0, 2]
+    if box is not None and box.periodic[2] and not box.cell[2, :2].any():
+        rises -= np.rint(rises / box.cell[2, 2]) * box.cell[2, 2]  # wrapped, −1e-12 is at the top
+    if np.ptp(rises) > _FLAT * max(np.ptp(positions[:, 0]), np.ptp(positions[:, 1])):
         return geometry
     box = box and Box(box.cell[:2, :2], box.periodic[:2], box.origin[:2])
     return replace(geometry, positions=np.ascontiguousarray(positions[:, :2]), box=box)
 
 
-def _order_field(geometry: Geometry) -> OrderField | None:
+def _order_field(geometry: Geometry, workers: int | None) -> OrderField | None:
     try:
-        return OrderField.of(geometry)
+        return OrderField.of(geometry, workers)
     except ValueError:  # nodes that share their places, as a network's may, have no shells
         return None
 
@@ -112,7 +133,9 @@ def _coordination(source: convert.Source, field: OrderField | None, bare: bool) 
     """Count each node's edges. Those of pair energies reach too far, so count its first shell."""
     if field is None or not (bare or source.attribute("missing_weight") is not None):
         return contacts(source, None).degrees
-    return field.shell.degrees[np.argsort(field.places)]
+    degrees = np.empty(len(field.places), np.int64)
+    degrees[field.places] = field.shell.degrees
+    return degrees
 
 
 def _mean_inside(edges: Edges, labels: Labels) -> Floats:

@@ -1,5 +1,7 @@
 """Graphs of neighbours, with no cutoff to choose."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, TypedDict, Unpack, overload
 
 import numpy as np
@@ -7,9 +9,12 @@ import numpy as np
 from ..convert.samples import read_sample
 from ..convert.types import BoxLike, Built, IgraphGraph, SampleLike, SparseMatrix
 from ..core import checks
+from ..core.docstrings import shares_parameters
 from ..core.graph import Edges, from_edges
-from ..space.first_shell import first_shell, nearest
+from ..space.first_shell import first_shell
+from ..space.local_shell import local_shells
 from ..space.nearby import pairs_within
+from ..space.nearest import nearest_neighbours
 
 if TYPE_CHECKING:
     import igraph
@@ -25,15 +30,16 @@ class _Options(TypedDict, total=False):
 @overload
 def neighbour_graph(
     particles: IgraphGraph, *, create_using: None = None, **options: Unpack[_Options]
-) -> "igraph.Graph": ...
+) -> igraph.Graph: ...
 @overload
 def neighbour_graph(
     particles: SparseMatrix, *, create_using: None = None, **options: Unpack[_Options]
-) -> "csr_array": ...
+) -> csr_array: ...
 @overload
 def neighbour_graph(
     particles: SampleLike, *, create_using: type[Built] | None = None, **options: Unpack[_Options]
 ) -> Built: ...
+@shares_parameters()
 def neighbour_graph(
     particles: SampleLike,
     *,
@@ -49,23 +55,30 @@ def neighbour_graph(
     and the first minimum of g(r) in a liquid. A gas has no gap, and gets 6 or 12 on average. With
     mixed radii, distances count from surface to surface.
 
+    Where no one distance suits the sample, as with clustered points or two solids of different
+    spacing, each particle's shell follows the density around it.
+
     Parameters
     ----------
     particles : Particles, ase.Atoms, DataFrame, array of positions, or graph with positions
+        The sample. The edges of a graph are not used.
     k : int, optional
         Join two particles if either is among the other's `k` nearest, from centre to centre.
-    box : Box, array_like or "geographic", optional
-        Overrides the particles' own box.
+    box
     create_using : type, optional
-        As in :func:`contact_graph`. A graph gives one of its own library by default.
-    workers : int, optional
-        The number of threads; by default, one for each core.
+        ``networkx.Graph``, ``igraph.Graph`` or ``scipy.sparse.csr_array``. By default a graph gives
+        one of its own library, and particles give a NetworkX graph.
+    workers
 
     Returns
     -------
     graph
-        As from :func:`contact_graph`. If one distance bounds the shell, it is the graph's
-        ``cutoff``.
+        Nodes are named by particle id, or else 0 to n − 1, and carry their coordinates and any
+        ``radius`` and ``type``. If one distance bounds the shell, it is the graph's ``cutoff``.
+
+    See Also
+    --------
+    contact_graph : Joins particles that touch, or that lie within a given cutoff.
 
     Examples
     --------
@@ -79,12 +92,13 @@ def neighbour_graph(
         # The Earth's surface is 2D, as its map is.
         flat = geometry.page()[0] if sample.particles.geographic else geometry
         reach = first_shell(flat.positions, flat.radii, flat.box, workers)
+        if local := local_shells(geometry, reach, workers):
+            return sample.graph(local.first, local.second, create_using)
         first, second, _ = pairs_within(geometry, reach, workers)
         one_cutoff = isinstance(reach, float) and reach > 0
         known = {"cutoff": 2 * float(reach)} if one_cutoff else {}
         return sample.graph(first, second, create_using, None, **known)
-    if checks.integer("k", k) >= count:
-        raise ValueError(f"k={k} needs at least {k + 1} particles, but there are {count}")
-    pairs = nearest(geometry.points, k, np.arange(count, dtype=np.int32), geometry.box, workers)
-    _, first, second, *_ = from_edges(Edges(count, pairs.first, pairs.second)).edges()
+    near = nearest_neighbours(geometry.points, checks.integer("k", k), geometry.box, None, workers)
+    rows = np.repeat(np.arange(count, dtype=np.int32), k)
+    _, first, second, *_ = from_edges(Edges(count, rows, near.indices.ravel()), workers).edges()
     return sample.graph(first, second, create_using)

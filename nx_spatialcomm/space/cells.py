@@ -1,80 +1,83 @@
 """The room that belongs to each particle: its cell in the radical Voronoi tessellation."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from .._kernels.cells import cell_sizes
 from .._kernels.team import Team
 from ..core import tasks
-from ..core.arrays import Floats, Offsets
-from .geometry import Geometry
-from .neighbours import with_images
+from ..core.arrays import Floats
+from .geometry import Box, Geometry
+from .nearest import centred, first_at_each_place, nearest_neighbours, tree_of
 
-#: How many neighbours may bound the cell of a typical particle, in 2D and in 3D.
-_NEIGHBOURS = {2: 19, 3: 40}
-#: A cell faces empty space if a corner lies past this share of the way to its last neighbour.
-_OPEN = 0.6
-_NEIGHBOURS_PER_TASK = 100_000
+#: A cell is open, at a free surface, if so many particles are nearer than its furthest corner.
+#: Among random points that befalls less than one cell in a million.
+_CROWD = 24
+#: With fewer particles than one and its shell, a periodic box is a unit cell, and has no surface.
+_SMALLEST_CLUSTER = {2: 7, 3: 13}
+_CELLS_PER_TASK = 4000
 
 
-def cell_volumes(geometry: Geometry) -> Floats:
+def cell_volumes(geometry: Geometry, workers: int | None = None) -> Floats:
     """Return the volume, or in 2D the area, of each particle's cell.
 
-    A cell at a free surface has no end, so it is taken to be as full as the closed cells are. In a
-    box that is periodic throughout, such cells share what the others leave of it.
+    An open cell is taken to be as full as the closed cells around it, whatever the box.
     """
-    count, dimensions = geometry.positions.shape
-    box = geometry.box
-    radii = np.zeros(count) if geometry.radii is None else geometry.radii
-    volumes = _closed_cells(geometry, radii)
+    box, radii = geometry.box, geometry.radii
+    positions = centred(geometry.positions, box)
+    firsts = first_at_each_place(positions)
+    if firsts is None:
+        return _volumes(positions, radii, box, workers)
+    # Particles at one place share the cell of the largest.
+    distinct, places, sharing = np.unique(firsts, return_inverse=True, return_counts=True)
+    largest = None
+    if radii is not None:
+        largest = np.zeros(len(distinct))
+        np.maximum.at(largest, places, radii)
+    shares: Floats = _volumes(positions[distinct], largest, box, workers) / sharing
+    return shares[places]
+
+
+def _volumes(
+    positions: Floats, radii: Floats | None, box: Box | None, workers: int | None
+) -> Floats:
+    count, dimensions = positions.shape
+    volumes = _closed_cells(positions, radii, box, workers)
     closed = np.isfinite(volumes)
-    sizes = radii**dimensions if radii.all() else np.ones(count)
-    if box is not None and all(box.periodic):
-        left = max(box.volume - volumes[closed].sum(), 0.0)
-        volumes[~closed] = left * sizes[~closed] / (sizes[~closed].sum() or 1)
-    elif closed.any():
-        volumes[~closed] = sizes[~closed] * volumes[closed].sum() / sizes[closed].sum()
-    elif radii.all():
-        volumes = (2 * radii) ** dimensions
-    return volumes
+    if closed.all():
+        return volumes
+    solid = radii is not None and radii.all()
+    sizes = radii**dimensions if radii is not None and solid else np.ones(count)
+    if closed.any():
+        return np.where(closed, volumes, sizes * _spread(volumes / sizes, positions, box, workers))
+    return 2**dimensions * sizes if solid else volumes
 
 
-def _closed_cells(geometry: Geometry, radii: Floats) -> Floats:
+def _closed_cells(
+    positions: Floats, radii: Floats | None, box: Box | None, workers: int | None
+) -> Floats:
     """Return the size of each cell, or NaN for an open one."""
-    (count, dimensions), box = geometry.positions.shape, geometry.box
-    points, usual = geometry.positions, float(np.median(radii))
-    surplus = np.maximum(radii - usual, 0)
-    if box is not None:
-        margin = 3 * (box.volume / count) ** (1 / dimensions) + 2 * surplus.max()
-        points, owners = with_images(points, min(margin, 2 * box.heights.min()), box)
-        radii = radii[owners]
-    # With this further coordinate, the nearest points are those whose radical planes matter most.
-    tree = KDTree(
-        np.column_stack([points, np.sqrt(radii.max() ** 2 - radii**2)]), balanced_tree=False
-    )
-    points, radii = np.pad(points, [(0, 0), (0, 3 - dimensions)]), np.array(radii)
-    # A larger particle has more neighbours, in proportion to its surface.
-    doublings = np.ceil((dimensions - 1) * np.log2(1 + surplus / (2 * usual or 1)) - 0.2).astype(
-        int
-    )
-    volumes = np.empty(count)
+    count, dimensions = positions.shape
+    bulk = box is not None and all(box.periodic) and count < _SMALLEST_CLUSTER[dimensions]
+    if count == 1:
+        return np.array([box.volume if box and bulk else np.nan])
+    tree, volumes = tree_of(positions, radii, box), np.empty(count)
+    crowd = 2**31 if bulk else min(_CROWD, count - 1)
 
-    def measure(job: tuple[Offsets, int], team: Team) -> None:
-        chosen, wanted = job
-        queries = np.pad(points[chosen, :dimensions], [(0, 0), (0, 1)])
-        neighbours = np.reshape(tree.query(queries, wanted)[1], (-1, wanted)).astype(np.int64)
-        last = neighbours[:, -1]
-        limits = _OPEN * np.linalg.norm(points[last] - points[chosen], axis=1) + surplus[chosen]
-        volumes[chosen] = cell_sizes(
-            points, radii, chosen, neighbours, limits, dimensions == 2, team
-        )
+    def measure(start: int, team: Team) -> None:
+        places = range(start, min(start + _CELLS_PER_TASK, count))
+        cell_sizes(tree, places, dimensions == 2, crowd, volumes, team)
 
-    jobs = []
-    in_space = tree.indices[tree.indices < count].astype(np.int64)  # neighbours share the cache
-    for doubling in np.unique(doublings).tolist():
-        wanted = min(_NEIGHBOURS[dimensions] << doubling, len(points))
-        alike = in_space[doublings[in_space] == doubling]
-        shares = np.array_split(alike, len(alike) * wanted // _NEIGHBOURS_PER_TASK + 1)
-        jobs += [(share, wanted) for share in shares]
-    tasks.run_each(measure, jobs, work=count * _NEIGHBOURS[dimensions] / len(jobs))
+    work = 40 * min(count, _CELLS_PER_TASK)
+    tasks.run_each(measure, range(0, count, _CELLS_PER_TASK), work=work, workers=workers)
     return volumes
+
+
+def _spread(values: Floats, positions: Floats, box: Box | None, workers: int | None) -> Floats:
+    """Replace each NaN by the median of its neighbours' values, or failing those, of all."""
+    unknown = np.flatnonzero(np.isnan(values)).astype(np.int32)
+    k = min(2 * _CROWD, len(values) - 1)
+    around = np.sort(values[nearest_neighbours(positions, k, box, unknown, workers).indices])
+    known = np.isfinite(around).sum(axis=1)
+    medians = around[np.arange(len(unknown)), (known - 1) // 2]
+    values[unknown] = np.where(known, medians, np.nanmedian(values))
+    return values

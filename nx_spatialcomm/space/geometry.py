@@ -80,6 +80,11 @@ class Box:
         heights: Floats = 1 / np.linalg.norm(np.linalg.inv(self.cell), axis=0)
         return heights
 
+    @property
+    def periods(self) -> Floats:
+        """The shortest edge vectors that give the same periodic images, one for each such axis."""
+        return _shortest_basis(self.cell[list(self.periodic)])
+
     def fractional(self, positions: ArrayLike) -> Floats:
         """Return coordinates in units of the edge vectors: from 0 to 1 inside the cell."""
         fractions: Floats = (np.asarray(positions) - self.origin) @ np.linalg.inv(self.cell)
@@ -94,7 +99,7 @@ class Box:
     def minimum_image(self, displacements: ArrayLike) -> Floats:
         """Return the shortest periodic copy of each row of `displacements`."""
         vectors: Floats = np.asarray(displacements, dtype=np.float64)
-        edges = _shortest_basis(self.cell[list(self.periodic)])
+        edges = self.periods
         vectors = vectors - np.rint(vectors @ np.linalg.pinv(edges)) @ edges
         if np.count_nonzero(edges @ edges.T) == len(edges):
             return vectors
@@ -108,7 +113,7 @@ class Box:
 
     def images(self, positions: Floats) -> tuple[Floats, Floats]:
         """Return the positions moved into one cell, and shifts that reach every nearest image."""
-        edges = _shortest_basis(self.cell[list(self.periodic)])
+        edges = self.periods
         most = 1 if np.count_nonzero(edges @ edges.T) == len(edges) else 2
         steps = np.array(list(product(range(-most, most + 1), repeat=len(edges))))
         return positions - np.rint(positions @ np.linalg.pinv(edges)) @ edges, steps @ edges
@@ -159,7 +164,7 @@ def _cell_matrix(cell: ArrayLike) -> Floats:
 
 
 def _shortest_basis(edges: Floats) -> Floats:
-    """Return edge vectors of the same lattice, none of which another can shorten."""
+    """Return edge vectors of the same lattice, none of which the others can shorten."""
     edges = edges.copy()
     while True:
         before = edges.copy()
@@ -167,6 +172,10 @@ def _shortest_basis(edges: Floats) -> Floats:
             overlap = edges[i] @ edges[j] / (edges[j] @ edges[j])
             if i != j and abs(overlap) > 0.5001:  # the slack keeps a tie from flipping for ever
                 edges[i] -= np.rint(overlap) * edges[j]
+        for i, a, b in product(range(3), (-1, 1), (-1, 1)) if len(edges) == 3 else ():
+            diagonal = edges[i] + a * edges[i - 1] + b * edges[i - 2]
+            if diagonal @ diagonal < 0.9999 * (edges[i] @ edges[i]):
+                edges[i] = diagonal
         if np.array_equal(edges, before):
             return edges
 
@@ -227,9 +236,14 @@ class Geometry:
 
     def centroids(self, labels: Labels) -> tuple[Floats, Floats]:
         """Return each community's centre, and each node's distance from that of its own."""
+        centres, offsets = self.offsets(labels)
+        return centres, np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+
+    def offsets(self, labels: Labels) -> tuple[Floats, Floats]:
+        """Return each community's centre in flat space, and the vector from it to each node."""
         positions = unwrapped(self.positions, labels, self.box) if self.box else self.positions
         centres = community_means(positions, labels)
-        offsets = np.linalg.norm(positions - centres[labels], axis=1)
+        offsets = positions - centres.take(labels, axis=0)
         return self.box.wrap(centres) if self.box else centres, offsets
 
     def page(self) -> "tuple[Geometry, dict[str, Floats]]":
@@ -245,19 +259,26 @@ def community_means(rows: Floats, labels: Labels) -> Floats:
 
 
 def unwrapped(positions: Floats, labels: Labels, box: Box) -> Floats:
-    """Make each community whole, by cutting each periodic axis at the community's widest gap."""
-    positions = box.wrap(positions)
-    fractions = box.fractional(positions)
-    ends = np.cumsum(np.bincount(labels))
-    starts = ends - np.bincount(labels)
-    for axis in np.flatnonzero(box.periodic):
-        order = np.lexsort((fractions[:, axis], labels))
-        along = fractions[order, axis]
-        gap_before = along - np.roll(along, 1)
-        gap_before[starts] = along[starts] + 1 - along[ends - 1]
-        widest = np.lexsort((-gap_before, labels[order]))[starts]
-        positions[fractions[:, axis] < along[widest][labels]] += box.cell[axis]
-    return positions
+    """Make each community whole, by cutting each periodic edge at the community's widest gap.
+
+    The edges are the shortest, so that it does not matter how the box is written.
+    """
+    periods, sizes = box.periods, np.bincount(labels)
+    ends = np.cumsum(sizes)
+    starts = ends - sizes
+    fractions = np.linalg.pinv(periods).T @ (positions - box.origin).T
+    steps = -np.floor(fractions)
+    for along, step in zip(fractions, steps, strict=True):
+        keys = 2.0 * labels + (along + step)  # one sort orders every community along the edge
+        ordered = np.sort(keys)
+        gap_before = np.diff(ordered, prepend=0)
+        # Of gaps that are equal but for rounding, the first is taken, which is at the box's face.
+        gap_before[starts] = ordered[starts] + 1 - ordered[ends - 1]
+        widest = np.repeat(np.maximum.reduceat(gap_before, starts), sizes)
+        places = np.flatnonzero(gap_before >= widest * (1 - 1e-6))
+        step += keys < ordered[places[np.searchsorted(places, starts)]][labels]
+    whole: Floats = positions + steps.T @ periods
+    return whole
 
 
 def as_positions(values: Any, names: Names = None) -> Floats:

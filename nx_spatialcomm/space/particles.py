@@ -12,6 +12,7 @@ from .anndata import cell_positions, is_anndata
 from .columns import Column, find_layout
 from .geodata import is_geodata, read_geodata
 from .geometry import Box, BoxLike, Index, as_box, as_positions, as_radii
+from .orientation_map import CrystalMap, is_crystal_map, map_positions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,7 +89,7 @@ class AseAtoms(Protocol):
 
 
 #: A DataFrame is array-like too.
-ParticlesLike: TypeAlias = Particles | AseAtoms | ArrayLike
+ParticlesLike: TypeAlias = Particles | AseAtoms | CrystalMap | ArrayLike
 
 
 def from_ase(atoms: Any) -> Particles:
@@ -133,6 +134,8 @@ def as_particles(given: Any) -> Particles:
         return Particles(positions, columns=columns, geographic=geographic)
     if is_anndata(given):
         return Particles(cell_positions(given))
+    if is_crystal_map(given):
+        return Particles(map_positions(given))
     # pandas numbers the columns of a table that has no header.
     if hasattr(given, "iloc") and any(isinstance(n, str) for n in getattr(given, "columns", ())):
         return _from_table(given)

@@ -10,10 +10,14 @@ import numpy as np
 import pytest
 from oracles import GRAPH_TYPES, as_type
 from scipy.sparse import csr_array
-from scipy.spatial import ConvexHull, HalfspaceIntersection
+from scipy.spatial import ConvexHull, HalfspaceIntersection, Voronoi
 
 import nx_spatialcomm as sc
+from nx_spatialcomm.generators.crystals import CRYSTALS
+from nx_spatialcomm.space.cells import cell_volumes
+from nx_spatialcomm.space.geometry import Geometry
 
+SIZE = {2: "area", 3: "volume"}
 SHEARED_PACKING = """
 dimension {dimensions}
 atom_style sphere
@@ -110,7 +114,7 @@ def test_cells_equal_the_intersection_of_half_spaces(dimensions):
     positions = (sites + rng.uniform(-0.15, 0.15, sites.shape)) / side @ cell
     radii = rng.uniform(0.3, 0.5, len(sites))
     particles = sc.Particles(positions, radii, box=sc.Box(cell))
-    sizes = sc.community_table(particles, range(len(sites)))[["area", "volume"][dimensions - 2]]
+    sizes = sc.community_table(particles, range(len(sites)))[SIZE[dimensions]]
     shifts = np.array(list(product((-1, 0, 1), repeat=dimensions))) @ cell
     for i in range(0, len(sites), 7):
         apart = (positions - positions[i] + shifts[:, None]).reshape(-1, dimensions)
@@ -119,6 +123,79 @@ def test_cells_equal_the_intersection_of_half_spaces(dimensions):
         corners = HalfspaceIntersection(planes[squares > 0], np.zeros(dimensions)).intersections
         assert sizes[i] == pytest.approx(ConvexHull(corners).volume)
     assert sizes.sum() == pytest.approx(side**dimensions)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize(("count", "tilt"), [(3, 0), (12, 0.4), (60, 0), (60, 2.3)])
+def test_the_cells_of_random_points_are_scipys(dimensions, count, tilt):
+    cell = np.eye(dimensions) + tilt % 1 * np.eye(dimensions, k=-1)
+    positions = np.random.default_rng(count).random((count, dimensions)) @ cell
+    shifts = np.array(list(product((0, -1, 1), repeat=dimensions))) @ cell
+    cells = Voronoi(np.concatenate(positions + shifts[:, None]))
+    expected = [ConvexHull(cells.vertices[cells.regions[r]]) for r in cells.point_region[:count]]
+    cell[1] += tilt // 1 * cell[0]
+    sizes = sc.community_table(positions, range(count), box=cell)[SIZE[dimensions]]
+    assert sizes.tolist() == pytest.approx([hull.volume for hull in expected])
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("spread", [0, 0.5])
+def test_the_cells_of_a_gas_fill_the_box_on_any_number_of_threads(dimensions, spread):
+    rng = np.random.default_rng(1)
+    positions = rng.random((9000, dimensions))
+    positions[:300] = positions[-1]
+    radii = 0.2 * 9000 ** (-1 / dimensions) * rng.lognormal(0, spread, 9000)
+    gas = Geometry(positions, radii, box=sc.Box([1] * dimensions))
+    volumes = cell_volumes(gas, 1)
+    assert volumes.sum() == pytest.approx(1, abs=1e-12)
+    assert np.array_equal(volumes, cell_volumes(gas, 2))
+
+
+@pytest.mark.parametrize("noise", [0, 1e-13, 0.03])
+@pytest.mark.parametrize("radius", [1.6, 3, 6])
+def test_a_nanoparticle_has_its_own_volume_in_any_box(noise, radius):
+    sites = np.random.default_rng(0).normal(CRYSTALS["fcc"].ball(radius), noise)
+    volumes = [
+        sc.community_table(positions, [0] * len(sites), box=box)["volume"][0]
+        for positions, box in [
+            (sites, None),
+            (sites % 40, [40] * 3),
+            (sites, sc.Box([2 * radius + 5] * 3, [True, True, False])),
+        ]
+    ]
+    assert volumes == pytest.approx([volumes[0]] * 3)
+    assert volumes[0] == pytest.approx(len(sites) / 2**0.5, rel=0.06)
+
+
+def test_a_vacancy_belongs_to_the_crystal_and_the_vacuum_over_a_slab_does_not():
+    A = sc.generators.fcc_lattice(4, radius=0.5, periodic=True, create_using=csr_array)
+    box = sc.Box(A.box)
+    assert sc.community_table(A.pos[1:], [0] * 255, box=box)["volume"][0] == pytest.approx(
+        box.volume
+    )
+    slab = sc.community_table(A.pos, [0] * 256, box=box.cell + np.diag([0, 0, 3]))
+    assert slab["volume"][0] == pytest.approx(box.volume)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_no_measure_depends_on_how_the_box_is_written(dimensions):
+    positions = np.random.default_rng(0).random((300, dimensions)) * 10
+    labels = np.linalg.norm((positions + 5) % 10 - 5, axis=1) < 4
+    upright, tilted = (
+        sc.community_table(positions, labels, box=10 * np.eye(dimensions) + tilt)
+        for tilt in (0, 20 * np.eye(dimensions, k=-1))
+    )
+    columns = ["radius_of_gyration", "aspect_ratio", "axis_x", SIZE[dimensions]]
+    assert tilted[columns].to_numpy() == pytest.approx(upright[columns].to_numpy())
+
+
+@pytest.mark.parametrize("box", [None, [8, 8, 1]])
+def test_a_layer_that_is_flat_but_for_rounding_has_an_area(box):
+    sites = np.indices((8, 8, 1)).reshape(3, -1).T + np.random.default_rng(0).normal(
+        0, 1e-12, (64, 3)
+    )
+    table = sc.community_table(sc.Box(box).wrap(sites) if box else sites, [0] * 64, box=box)
+    assert table["area"][0] == pytest.approx(64)
 
 
 @pytest.mark.parametrize("periodic", [True, False])

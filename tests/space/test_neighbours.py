@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.spatial import cKDTree
 
 import nx_spatialcomm as sc
 from nx_spatialcomm import Box
 from nx_spatialcomm.generators.crystals import CRYSTALS
+from nx_spatialcomm.space.nearest import nearest_neighbours
 from nx_spatialcomm.space.neighbours import neighbour_pairs
 
 
@@ -172,3 +174,46 @@ def test_neighbours_across_the_date_line():
     assert sorted(G.edges) == [(0, 1), (2, 3)]
     with pytest.raises(ValueError, match="needs at least 5 particles"):
         sc.neighbour_graph(places, k=4)
+
+
+@given(st.integers(0, 2**32), st.sampled_from([2, 3]), st.sampled_from([0, 0.5, 2.3]))
+def test_the_nearest_of_some_equal_brute_force(seed, dimensions, tilt):
+    rng = np.random.default_rng(seed)
+    box = random_box(rng, dimensions, tilt)
+    positions, which = rng.random((70, dimensions)) ** 4, rng.integers(0, 70, 9, np.int32)
+    positions[:35:2] = positions[1]
+    distances = np.linalg.norm(box.minimum_image(positions[which, None] - positions), axis=-1)
+    found = nearest_neighbours(positions, 40, box, which)
+    assert found.distances == pytest.approx(np.sort(distances)[:, 1:41])
+    assert found.distances == pytest.approx(np.take_along_axis(distances, found.indices, 1))
+    assert all(len({i, *row}) == 41 for i, row in zip(which, found.indices, strict=True))
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_the_shell_of_clustered_points_follows_their_density(dimensions):
+    rng = np.random.default_rng(0)
+    positions = rng.normal(size=(5000, dimensions)) * rng.lognormal(0, 2, (5000, 1))
+    A = sc.neighbour_graph(positions, create_using=csr_array)
+    assert not hasattr(A, "cutoff")
+    outwards = np.diff(A.indptr)[np.argsort(np.linalg.norm(positions, axis=1))]
+    assert outwards.reshape(5, -1).mean(axis=1) == pytest.approx(6 * (dimensions - 1), rel=0.25)
+    assert outwards.max() < 36
+
+
+@pytest.mark.parametrize(("lattice", "count"), [("square", 4), ("fcc", 12), ("diamond", 4)])
+@pytest.mark.parametrize("scale", [0.3, 3])
+def test_two_solids_of_different_spacing_each_have_their_shell(lattice, count, scale):
+    radius = 14 if lattice == "square" else 6
+    sites = CRYSTALS[lattice].ball(radius)
+    A = sc.neighbour_graph(np.r_[sites, scale * sites + 100], create_using=csr_array)
+    inner = np.tile(np.linalg.norm(sites, axis=1) < radius - 2, 2)
+    assert set(np.diff(A.indptr)[inner]) == {count}
+
+
+def test_rows_at_one_place_are_not_all_joined_to_each_other():
+    sites = CRYSTALS["fcc"].ball(8)
+    centre = np.linalg.norm(sites, axis=1).argmin()
+    A = sc.neighbour_graph(np.r_[sites, np.tile(sites[centre], (400, 1))], create_using=csr_array)
+    degrees = np.diff(A.indptr)
+    assert set(degrees[len(sites) :]) == {13}
+    assert set(degrees[: len(sites)][np.linalg.norm(sites, axis=1) < 6]) == {12, 412}
