@@ -82,7 +82,6 @@ def main():
 
     def attempt(data):
         path.write_bytes(data)
-        readers.bodies._LARGE = len(data) % 2 * 10**6  # so that tables take both ways
         try:
             read(path)
         except Exception as error:

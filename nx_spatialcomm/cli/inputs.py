@@ -7,21 +7,26 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
 from scipy.sparse import csr_array
 
 import nx_spatialcomm as sc
 
-from ..convert import placed_particles
+from ..convert import placed_particles, wrap
 from ..convert.types import GraphLike
+from ..io.orientation_maps import holds_orientation_map, read_orientation_map
 from ..io.readers import holds_graph
-from ..io.readers.contact_lists import contacts_graph
-from ..io.readers.contacts import match_contacts
-from ..io.readers.edge_lists import MEANINGS as EDGE_COLUMNS
 from ..io.readers.files import FilePath
-from ..io.readers.frames import periodic_axes
-from ..io.readers.places import read_places
+from ..io.readers.formats import identify
+from ..io.readers.graphs.edge_lists import MEANINGS as EDGE_COLUMNS
+from ..io.readers.graphs.places import read_places
+from ..io.readers.particles import periodic_axes
 from ..io.readers.series import expand
+from ..io.readers.simulators.contact_lists import contacts_graph
+from ..io.readers.simulators.contacts import match_contacts
+from ..io.readers.tables.cells import is_number
 from ..space.geometry import Box
+from ..space.orientation_map import OrientationMap
 from ..space.particles import Particles
 from ..space.sphere import GEOGRAPHIC
 
@@ -37,6 +42,8 @@ class Sample:
     build: Callable[[], GraphLike]
     #: The keywords `pos`, `radius`, `cutoff` and `box` that go with the graph.
     geometry: dict[str, Any] = field(default_factory=dict)
+    #: The orix map whose points the particles are.
+    crystal_map: Any = None
 
     @cached_property
     def graph(self) -> GraphLike:
@@ -47,7 +54,11 @@ class Sample:
 def read_samples(options: Namespace) -> Iterator[Sample]:
     """Yield the frame that `--frame` picks, or with `--all-frames` each in turn."""
     files = expand(options.file)
-    if options.positions or holds_graph(files[0], options.format, options.columns):
+    if holds_orientation_map(files[0]):
+        return iter([_map_sample(options, files)])
+    if not options.positions:
+        files[0] = identify(files[0], options.format, options.columns)
+    if options.positions or holds_graph(files[0]):
         return iter([_graph_sample(options, files)])
     refuse(options, "particles", "pos", "directed")
     if options.weight not in (None, "none", "force"):
@@ -58,7 +69,7 @@ def read_samples(options: Namespace) -> Iterator[Sample]:
         refuse(options, "particles without --contacts", "contact_columns")
     if options.potential:
         refuse(options, "a potential", "tolerance")
-    return _particle_samples(options)
+    return _particle_samples(options, files)
 
 
 def read_graphs(options: Namespace) -> tuple[list[Any], dict[str, Any]]:
@@ -77,11 +88,44 @@ def edge_weight(options: Namespace, default: str | None) -> str | None:
     return {None: default, "none": None}.get(options.weight, options.weight)
 
 
+def weight_note(options: Namespace, graph: GraphLike, default: str | None = "weight") -> str:
+    """Say what was taken for the weight of an edge, or else what could be."""
+    taken, source = edge_weight(options, default), wrap(graph)
+    names = sorted(source.edge_attributes())
+    if taken is None:
+        return "Every edge weighs 1."
+    if options.potential:
+        return f"The weights are from --potential {options.potential}."
+    edges = [data for *_, data in graph.edges(data=True)] if isinstance(graph, nx.Graph) else []
+    if taken in names:
+        # A reader copies the column that it takes for the weight.
+        copied = (n for n in names if edges and all(d.get(n) == d.get(taken) for d in edges))
+        name = next((n for n in copied if n != taken == "weight"), taken)
+        return f"The weights are the edges' {name!r}."
+    numeric = [n for n in names if all(is_number(str(d.get(n, 0))) for d in edges[:1000])]
+    advice = f"; --weight may name {' or '.join(map(repr, numeric))}" if numeric else ""
+    return f"Every edge weighs 1{advice}."
+
+
 def refuse(options: Namespace, subject: str, *names: str) -> None:
     """An option that would change nothing is a slip, so say so."""
     for name in names:
         if getattr(options, name, None) is not None and getattr(options, name) is not False:
             raise ValueError(f"--{name.replace('_', '-')} does not apply to {subject}")
+
+
+def _map_sample(options: Namespace, files: list[FilePath]) -> Sample:
+    of_files = "format", "columns", "atom_style", "positions", "contacts", "contact_columns"
+    of_space = "pos", "radius", "box", "periodic", "geographic", "frame", "all_frames"
+    of_edges = "directed", "potential", "tolerance", "cutoff", "weight"
+    refuse(options, "an orientation map", *of_files, *of_space, *of_edges)
+    if len(files) > 1:
+        raise ValueError("give one orientation map at a time")
+    crystal_map = read_orientation_map(files[0])
+    points = OrientationMap.of(crystal_map)
+    particles = placed_particles(points.positions, radii=points.steps[0] / 2)
+    build = partial(_particle_graph, options, particles, None)
+    return Sample(0, particles, build, crystal_map=crystal_map)
 
 
 def _graph_sample(options: Namespace, files: list[FilePath]) -> Sample:
@@ -125,21 +169,21 @@ def _box(options: Namespace) -> Box | str | None:
     return Box(options.box, periodic_axes(options.periodic or True, len(options.box)))
 
 
-def _particle_samples(options: Namespace) -> Iterator[Sample]:
+def _particle_samples(options: Namespace, files: list[FilePath]) -> Iterator[Sample]:
     reading = {name: getattr(options, name) for name in ("columns", "format", "atom_style")}
     reading["periodic"] = None if options.box else options.periodic
     checked = partial(placed_particles, radii=options.radius, box=_box(options))
     listed: Callable[[], GraphLike] | None = None
     if not getattr(options, "all_frames", False):
         frame = options.frame or 0
-        particles = checked(sc.read_particles(options.file, frame, **reading))
+        particles = checked(sc.read_particles(files, frame, **reading))
         if options.contacts:
             settings = {"columns": options.contact_columns, "create_using": csr_array}
             listed = partial(sc.read_contacts, options.contacts, particles, frame, **settings)
         yield Sample(frame, particles, partial(_particle_graph, options, particles, listed))
         return
     refuse(options, "--all-frames", "frame")
-    trajectory = map(checked, sc.read_trajectory(options.file, **reading))
+    trajectory = map(checked, sc.read_trajectory(files, **reading))
     if not options.contacts:
         for frame, particles in enumerate(trajectory):
             yield Sample(frame, particles, partial(_particle_graph, options, particles, None))

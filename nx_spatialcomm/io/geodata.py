@@ -11,9 +11,6 @@ from ..space.geodata import read_geodata
 from ..space.particles import Particles, has_repeats
 from .readers.files import FilePath, blaming, fault, suffix
 
-#: The formats by their names, with their endings.
-GEODATA = {"geojson": ".geojson", "gpkg": ".gpkg", "shapefile": ".shp"}
-
 
 def read_geodata_file(path: FilePath, id_column: str | None = None) -> Particles:
     """Return a particle at the centroid of each shape, with the shapes among its columns.

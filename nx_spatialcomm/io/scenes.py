@@ -1,7 +1,8 @@
 """What a file for a viewer holds of one frame."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,8 @@ class Scene(NamedTuple):
     placed: Geometry
     labels: NDArray[np.integer[Any]]
     timestep: int | None = None
+    #: More values for each node, by their names.
+    columns: Mapping[str, Column] = MappingProxyType({})
 
     @property
     def points(self) -> Floats:

@@ -1,11 +1,15 @@
 """Write results as text. A file appears whole or not at all."""
 
+from __future__ import annotations
+
 import csv
 import os
 import shutil
+import signal
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import StringIO
 from numbers import Number
 from pathlib import Path
@@ -15,6 +19,7 @@ import numpy as np
 
 from ..convert.types import BoxLike, NodeValues, PartitionLike
 from ..core import checks
+from ..core.docstrings import shares_parameters
 from ..space.geometry import Box
 from .readers.files import FilePath
 from .scenes import Samples, Scene, read_scenes
@@ -25,6 +30,10 @@ if TYPE_CHECKING:
 # A spreadsheet takes a cell that starts with one of these for a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _DRAFTS = ".writing-"
+#: The folders of the files being written, each with the process that made it.
+_UNFINISHED: dict[str, int] = {}
+#: These end a process at once, with no `finally` run. Windows has no SIGHUP.
+_FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _ROWS_AT_ONCE = 50_000
 _ELEMENTS = frozenset(
     """X H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se
@@ -35,7 +44,7 @@ _ELEMENTS = frozenset(
 
 
 @contextmanager
-def _naming(path: FilePath) -> Iterator[None]:
+def _blaming(path: FilePath) -> Iterator[None]:
     """Blame `path` for an error of the system that names no file, or only a draft."""
     try:
         yield
@@ -45,17 +54,40 @@ def _naming(path: FilePath) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
+def _tidy_and_die(number: int, _: object) -> None:
+    for folder, process in list(_UNFINISHED.items()):
+        if process == os.getpid():  # a forked worker inherits this handler
+            shutil.rmtree(folder, ignore_errors=True)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
+@contextmanager
+def _draft_folder(parent: Path) -> Iterator[str]:
+    """Yield a folder that is removed afterwards, even if the process is told to terminate."""
+    with ExitStack() as stack:
+        is_main = threading.current_thread() is threading.main_thread()
+        for number in _FATAL_SIGNALS:
+            # Only the main thread may set a handler, and a program's own is left alone.
+            if is_main and signal.getsignal(number) == signal.SIG_DFL:
+                stack.callback(signal.signal, number, signal.signal(number, _tidy_and_die))
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=parent))
+        _UNFINISHED[folder] = os.getpid()
+        stack.callback(_UNFINISHED.pop, folder)
+        yield folder
+
+
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a path to write to. The file takes the place of `path` once the block succeeds."""
-    with _naming(path):
+    with _blaming(path):
         if Path(path).exists() and not Path(path).is_file():  # a pipe or a device stays
             yield Path(path)
             return
         target = Path(path).resolve()
         if not target.parent.is_dir():
             raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
-        with tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=target.parent) as folder:
+        with _draft_folder(target.parent) as folder:
             yield (draft := Path(folder, Path(path).name))
             if target.exists():
                 shutil.copymode(target, draft)
@@ -69,7 +101,7 @@ def appending(path: FilePath) -> Iterator[Callable[[Iterable[str]], None]]:
 
         def add(pieces: Iterable[str]) -> None:
             # With several files open, a full disk must show here, before any takes its place.
-            with _naming(path):
+            with _blaming(path):
                 file.writelines(pieces)
                 file.flush()
 
@@ -115,10 +147,11 @@ def _kind(column: object) -> str:
     return {"i": "I", "u": "I", "f": "R"}.get(kind, "S")
 
 
+@shares_parameters()
 def write_xyz(
     path: FilePath,
     G: Samples,
-    communities: "PartitionLike | Tracks",
+    communities: PartitionLike | Tracks,
     *,
     pos: NodeValues | None = None,
     radius: NodeValues | None = None,
@@ -132,12 +165,22 @@ def write_xyz(
     Parameters
     ----------
     path : str or path
+        The file, which appears whole or not at all.
     G : graph or particles
         With :class:`Tracks`, one for each frame.
     communities : partition or Tracks
         Labels that are whole numbers are written as they are.
     pos, radius, box
-        As in :func:`geometric_modularity`.
+
+    See Also
+    --------
+    write_vtk
+
+    Examples
+    --------
+    >>> sc.write_xyz("discs.xyz", np.array([[0.0, 0], [1, 0], [5, 0]]), [0, 0, 1])
+    >>> sc.read_particles("discs.xyz").columns["community"].tolist()
+    [0, 0, 1]
     """
     with appending(path) as add:
         for scene in read_scenes(G, communities, pos=pos, radius=radius, box=box):
@@ -153,6 +196,7 @@ def xyz_text(scene: Scene) -> Iterator[str]:
     columns |= {"pos": scene.points, "community": scene.labels, "id": scene.ids}
     if scene.placed.radii is not None:
         columns["radius"] = scene.placed.radii
+    columns |= scene.columns
     layout = (f"{key}:{_kind(part)}:{3 if key == 'pos' else 1}" for key, part in columns.items())
     header = [f"Properties={':'.join(layout)}", *_box_fields(box)]
     if scene.timestep is not None:

@@ -13,7 +13,7 @@ import nx_spatialcomm as sc
 from nx_spatialcomm.cli import main
 from nx_spatialcomm.cli.arguments import parser
 from nx_spatialcomm.cli.inputs import read_samples
-from nx_spatialcomm.io.readers import contacts, dumps
+from nx_spatialcomm.io.readers.simulators import contacts, dumps
 
 DISCS = "id,x,y,r\n1,0,0,0.5\n2,1,0,0.5\n3,2,0,0.5\n4,3,0,0.5\n"
 
@@ -85,6 +85,61 @@ def test_the_columns_of_a_dump_are_recognised(saved, packing, layout):
     if "vector" in layout:
         whole = columns["vector"] + ("friction" in layout) * columns["friction"]
         assert found[["fx", "fy"]].to_numpy() == pytest.approx(whole)
+
+
+def chain_of_pairs(saved, layout, radius=None):
+    """Atoms in a row, and the columns that `compute pair/local` gives of their springs."""
+    overlaps = np.array([0.01, 0.04, 0.02, 0.03, 0.05])
+    positions = np.column_stack([np.cumsum([0, *(1 - overlaps)]), np.zeros(6)])
+    particles = sc.Particles(positions, radius and np.full(6, radius), np.arange(1, 7))
+    columns = {"dist": 1 - overlaps, "eng": 500 * overlaps**2, "force": 1000 * overlaps}
+    table = np.column_stack([range(1, 6), range(2, 7), *map(columns.get, layout.split())])
+    names = " ".join(f"c[{i}]" for i in range(table.shape[1]))
+    rows = "".join(" ".join(f"{value:g}" for value in row) + "\n" for row in table)
+    return saved(dump(names, rows, kind="ENTRIES"), "pairs"), particles
+
+
+@pytest.mark.parametrize(
+    ("layout", "radius"),
+    [("dist eng force", None), ("force eng", None), ("dist eng force", 0.5), ("dist force", 0.5)],
+)
+def test_a_force_is_the_slope_of_the_energy_or_follows_the_overlap(saved, layout, radius):
+    G = sc.read_contacts(*chain_of_pairs(saved, layout, radius))
+    assert [force for *_, force in G.edges(data="force")] == [10, 40, 20, 30, 50]
+
+
+@pytest.mark.parametrize(
+    ("layout", "radius"),
+    [("dist eng", 0.5), ("dist eng", None), ("dist force", None), ("force", 0.5)],
+)
+def test_a_force_that_is_not_proven_is_asked_for(saved, layout, radius):
+    given = chain_of_pairs(saved, layout, radius)
+    with pytest.raises(ValueError, match=r"energies.*--contact-columns id1=0,id2=1,force=\d"):
+        sc.read_contacts(*given)
+    G = sc.read_contacts(*given, columns="force=none")
+    assert [data for *_, data in G.edges(data=True)] == [{}] * 5
+
+
+def test_a_column_that_may_be_the_force_is_named(saved):
+    with pytest.warns(UserWarning, match="force=load"):
+        sc.read_contacts(saved("i,j,load\n1,2,5\n", "a.csv"), sc.read_particles(saved(DISCS)))
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_particles_without_ids_are_counted(saved, start):
+    particles = sc.read_particles(saved("X,Y,r\n0,0,.5\n5,0,.5\n1,0,.5\n6,0,.5\n20,0,.5\n"))
+    rows = [("SS", 0, 2, -50), ("SS", 1, 3, -40), ("SA", 2, 1, 60)]
+    text = "".join(f"{kind},{i + start},{j + start},{f},0\n" for kind, i, j, f in rows)
+    G = sc.read_contacts(saved("contact_type,geoA,geoB,f_x,f_y\n" + text, "a.csv"), particles)
+    assert list(G.edges(data="force")) == [(0, 2, 50), (1, 3, 40)]
+
+
+def test_a_count_that_may_start_at_0_or_1_is_refused(saved):
+    particles = sc.read_particles(saved("x,y\n0,0\n1,0\n2,0\n3,0\n"))
+    with pytest.raises(ValueError, match="from 0 or from 1"):
+        sc.read_contacts(saved("i,j\n1,2\n", "a.csv"), particles)
+    for text, edges in [("0,1\n1,2\n", [(0, 1), (1, 2)]), ("0,1\n3,4\n", [(2, 3)])]:
+        assert list(sc.read_contacts(saved(f"i,j\n{text}", "a.csv"), particles).edges) == edges
 
 
 def test_only_pairs_that_touch_or_carry_force_are_contacts(saved):

@@ -3,6 +3,7 @@
 import ase.build
 import ase.io
 import gsd.hoomd
+import mdtraj
 import meshio
 import numpy as np
 import pytest
@@ -180,7 +181,7 @@ def test_xyz(saved):
 
 @pytest.mark.parametrize(
     "name",
-    ["a.cfg", "a.cif", "a.gen", "a.gro", "a.pdb", "a.traj", "a.xsf", "a.xyz", "POSCAR", "XDATCAR"],
+    ["a.cfg", "a.cif", "a.gen", "a.pdb", "a.traj", "a.xsf", "a.xyz", "POSCAR", "XDATCAR"],
 )
 def test_what_ase_writes(tmp_path, name):
     atoms = ase.build.bulk("NaCl", "rocksalt", 5.6, cubic=True)
@@ -189,6 +190,112 @@ def test_what_ase_writes(tmp_path, name):
     assert sorted(particles.types) == sorted(atoms.symbols)
     assert particles.box.cell == pytest.approx(atoms.cell[:], abs=1e-5)
     assert sc.contact_graph(particles, cutoff=2.81).number_of_edges() == 12
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "Lattice='9 0 0 0 9 0 0 0 9' pbc='T T T'",
+        'Lattice="0.9d1 0d0 0 0 9D+00 0 0 0 9.0"',
+        'Lattice="9 0 0 0 9 0 0 0 9" unit-lattice="4 0 0 0 4 0 0 0 4" old.pbc=F',
+        r'Lattice="9 0 0 0 9 0 0 0 9" note="of \"run 3\" with pbc=F" dir="c:\\"',
+        '"Lattice" = [[9, 0, 0], [0, 9, 0], [0, 0, 9]] pbc=[T, true, TRUE] tags=["a] pbc=F", b]',
+        'Lattice={9 9 9} "a pbc=F"=1',
+        "Ann's run Lattice=\"9 9 9\" of Bob's lattice",
+    ],
+)
+def test_the_header_of_extended_xyz(saved, comment):
+    text = f"2\n{comment} Properties=Z:I:1:pos:R:3:soap:R:120\n"
+    text += "".join(f"{z} 1 1 {z}d-1{' 0.5' * 120}\n" for z in (18, 36))
+    particles = sc.read_particles(saved(text, "a.xyz"))
+    assert particles.box == sc.Box([9, 9, 9])
+    assert (particles.types.tolist(), particles.positions[1, 2]) == ([18, 36], 3.6)
+    assert particles.columns["soap"].shape == (2, 120)
+
+
+@pytest.mark.parametrize(
+    "atoms",
+    [
+        ase.build.nanotube(4, 1),
+        ase.build.mx2(size=(3, 3, 1)),
+        ase.Atoms("C3", np.eye(3) + 0.5, cell=[[0, 0, 0], [2, 2, 1], [0, 0, 0]], pbc=[0, 1, 0]),
+    ],
+)
+def test_a_wire_or_a_layer_has_no_edge_where_it_is_open(tmp_path, atoms):
+    ase.io.write(tmp_path / "a.xyz", atoms)
+    particles = sc.read_particles(tmp_path / "a.xyz")
+    assert particles.box.periodic == tuple(atoms.pbc)
+    assert np.linalg.det(particles.box.cell) > 0
+    near = atoms.get_all_distances(mic=True) < 1.45 + ("S" in atoms.symbols)
+    G = sc.contact_graph(particles, cutoff=1.45 + ("S" in atoms.symbols))
+    assert 2 * G.number_of_edges() == near.sum() - len(atoms)
+
+
+def gro(title="two beads t= 0.0", numbers=(101, 102), box="9 8 7"):
+    rows = (
+        f"    1ROD     CU{n:5}{1 + 0.3 * i:8.3f}   1.000{i:8.3f}\n" for i, n in enumerate(numbers)
+    )
+    return f"{title}\n{len(numbers)}\n{''.join(rows)}{box}\n"
+
+
+def test_gro_keeps_its_units_its_numbers_and_its_frames(saved):
+    text = gro() + gro("t=1", box="9 8 7 0 0 1 0 2 3") + gro("", box="0 0 0") + "\n"
+    first, tilted, unbounded = sc.read_trajectory(saved(text, "a.gro.gz"))
+    assert first.positions.tolist() == [[1, 1, 0], [1.3, 1, 1]]
+    assert (first.ids.tolist(), first.types.tolist()) == ([101, 102], ["CU", "CU"])
+    assert (first.box, unbounded.box) == (sc.Box([9, 8, 7]), None)
+    assert tilted.box == sc.Box([[9, 0, 0], [1, 8, 0], [2, 3, 7]])
+    assert sc.read_particles(saved(gro(numbers=(1, 0, 1)), "a.gro")).ids.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("ending", ["xtc", "trr", "dcd"])
+def test_binary_trajectories_keep_their_units(tmp_path, ending):
+    positions, lengths = np.float32([POSITIONS, np.add(POSITIONS, 1)]), np.float32([[9, 8, 7]] * 2)
+    with mdtraj.open(str(path := tmp_path / f"a.{ending}"), "w") as file:
+        if ending == "dcd":
+            file.write(positions, lengths, np.full((2, 3), 90, np.float32))
+        else:
+            file.write(positions, step=np.int32([0, 50]), box=np.float32([*map(np.diag, lengths)]))
+    last = sc.read_particles(path, -1)
+    assert last.positions == pytest.approx(positions[1])
+    assert (last.box, last.timestep) == (sc.Box([9, 8, 7]), None if ending == "dcd" else 50)
+
+
+@pytest.mark.parametrize("kind", ["PolyData", "UnstructuredGrid"])
+@pytest.mark.parametrize("has_cells", [False, True])
+@pytest.mark.parametrize("version", [42, 51])
+@pytest.mark.parametrize("encoding", [1, 2], ids=["ascii", "binary"])
+def test_what_vtk_writes(tmp_path, kind, has_cells, version, encoding):
+    writer = getattr(pytest.importorskip("vtkmodules.vtkIOLegacy"), f"vtk{kind}Writer")()
+    from vtkmodules import vtkCommonCore, vtkCommonDataModel
+    from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
+
+    mesh, points = getattr(vtkCommonDataModel, f"vtk{kind}")(), vtkCommonCore.vtkPoints()
+    points.SetData(numpy_to_vtk(np.array(POSITIONS), deep=True))
+    points.GetData().GetRange(-1)  # which makes VTK write METADATA
+    mesh.SetPoints(points)
+    mesh.Allocate(1)
+    if has_cells:
+        mesh.InsertNextCell(vtkCommonDataModel.VTK_LINE, 2, [0, 1])
+    data = mesh.GetPointData()
+    for add, name, values in [
+        (data.SetGlobalIds, "id", numpy_to_vtkIdTypeArray(np.array([7, 5, 9]), deep=True)),
+        (data.SetScalars, "radius", numpy_to_vtk(np.float32([0.5, 0.5, 1]), deep=True)),
+        (data.SetNormals, "axis", numpy_to_vtk(np.eye(3), deep=True)),
+        (data.AddArray, "type", numpy_to_vtk(np.int32([1, 2, 1]), deep=True)),
+        (data.AddArray, "mol", numpy_to_vtk(np.int64([4, 4, 6]), deep=True)),
+    ]:
+        values.SetName(name)
+        add(values)
+    writer.SetInputData(mesh)
+    writer.SetFileName(str(tmp_path / "a.vtk"))
+    writer.SetFileVersion(version)
+    writer.SetFileType(encoding)
+    writer.Write()
+    particles = sc.read_particles(tmp_path / "a.vtk")
+    assert (particles.positions.tolist(), particles.ids.tolist()) == (POSITIONS, [7, 5, 9])
+    assert (particles.radii.tolist(), particles.types.tolist()) == ([0.5, 0.5, 1], [1, 2, 1])
+    assert particles.columns["mol"].tolist() == [4, 4, 6]
 
 
 def test_outcar(saved):
@@ -274,11 +381,9 @@ def test_vtk(tmp_path):
         ("a.xyz", "3\n\nA 0 0 0\n", "line 3: .*1 of its 3"),
         ("a.xyz", "1\n\nA 0 0 0\nA 1 1 1\n", "line 4: more rows"),
         ("a.data", data_file("1 1 0 0 0\n") + "2 1 1 1 1\n", "line 13: more atoms"),
-        (
-            "a.gro",
-            "t\n2\n    1MOL      C    1   0.000   0.000   0.000\n1 1 1\n",
-            "line 2: it has 1",
-        ),
+        ("a.gro", gro()[:-80], "cannot be read as GRO"),
+        ("a.xyz", "1\nProperties=pos:R:999999999\n0 0 0\n", "line 2: .*999,999,999 columns"),
+        ("a.ctf", "Channel Text File\n", "read_orientation_map"),
         ("a.dump", dump("id x x y", "1 0 1 0\n"), "both called x"),
     ],
 )

@@ -1,5 +1,8 @@
 """Graphs from files, and places for their nodes."""
 
+import json
+from argparse import Namespace
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -8,6 +11,7 @@ from sample_files import CLEAN
 from scipy import io, sparse
 
 import nx_spatialcomm as sc
+from nx_spatialcomm.cli.inputs import weight_note
 from nx_spatialcomm.io.readers import holds_graph
 
 TRIANGLE = "5,6\n6,7\n7,5\n"
@@ -69,6 +73,126 @@ def test_the_ends_are_taken_by_name(saved, text):
 def test_every_row_of_a_list_is_an_edge(saved, text, nodes, edges):
     G = sc.read_graph(saved(text, "graph.edges"))
     assert (len(G), G.number_of_edges()) == (nodes, edges)
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        "ant bee/bee cow/from to/cow ant",
+        "p q/q r/u v",
+        "from to/ant bee",
+        "u v/p q/i j",
+        "ant bee/source target/bee cow",
+        "1 2/u v/2 3/3 4",
+        "hub 1/u v/1 2/2 3/3 4",
+        "ant bee/1 2/2 3/3 4",
+        "ant bee 1/from to 2/bee cow 3",
+        "ant,bee/from,to/cow,doe",
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.edgelist", {}),
+        ("a.txt", {"format": "edges"}),
+        ("a.txt", {"columns": "source=0,target=1"}),
+    ],
+)
+def test_no_edge_is_taken_for_a_header(saved, edges, name, options):
+    if edges.startswith("ant bee/1") and "columns" in options:
+        edges = edges.replace("/", "/bee 1/", 1)  # alone above numbers, it is the header to replace
+    G = sc.read_graph(saved(edges.replace("/", "\n"), name), **options)
+    rows = [row.replace(",", " ").split() for row in edges.split("/")]
+    assert {frozenset(map(str, edge)) for edge in G.edges} == {frozenset(row[:2]) for row in rows}
+
+
+def test_rows_like_the_data_are_no_title(saved):
+    assert sc.read_graph(saved("ant bee\nfrom to\nbee cow\n")).number_of_edges() == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source target\na b\n",
+        "from,to\na,b\n",
+        "Exported,2024\nfrom,to\na,b\n",
+        "u v\n1 2\n",
+        "from to w\na b 1\n",
+    ],
+)
+def test_a_plain_header_is_one_in_a_stated_list_too(saved, text):
+    assert sc.read_graph(saved(text), format="edges").number_of_edges() == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "cells", "weight"),
+    [
+        ("Ton", "7", 7),
+        ("Volume,mode", "7,rail", 7),
+        ("year,passengers,distanceKm", "2020,7,50", 7),
+        ("lanes,flow", "2,7", 7),
+        ("length_m", "7", None),
+        ("lanes,voltage", "2,7", None),
+    ],
+)
+def test_the_one_column_that_may_be_a_weight_is_one(saved, names, cells, weight):
+    path = saved(f"origin,destination,{names}\na,b,{cells}\n")
+    assert sc.read_graph(path)["a"]["b"].get("weight") == weight
+    assert "weight" not in sc.read_graph(path, columns="weight=none")["a"]["b"]
+
+
+@pytest.mark.parametrize("write", [nx.generate_gml, nx.generate_graphml, nx.generate_edgelist])
+@pytest.mark.parametrize(("name", "total"), [("value", 7), ("tonnes", 7), ("force", 2)])
+def test_the_one_attribute_that_may_be_a_weight_is_one(saved, write, name, total):
+    G = nx.Graph([("a", "b", {name: 2}), ("b", "c", {name: 5})])
+    assert sc.read_graph(saved("\n".join(write(G)))).size("weight") == total
+
+
+def test_the_defaults_of_graphml(saved):
+    G = nx.Graph([(0, 1), (1, 2, {"weight": 2.0})], edge_default={"weight": 5.0})
+    G.graph["node_default"], G.nodes[0]["radius"] = {"radius": 0.5}, 1.0
+    G = sc.read_graph(saved("\n".join(nx.generate_graphml(G))))
+    assert (G.size("weight"), [r for _, r in G.nodes(data="radius")]) == (7, [1, 0.5, 0.5])
+
+
+def test_the_positions_of_gexf(tmp_path):
+    G = nx.path_graph("ab")
+    for x, data in enumerate(G.nodes.values()):
+        data["viz"] = {"position": {"x": x, "y": 2.0, "z": 0.0}}
+    nx.write_gexf(G, tmp_path / "a.gexf")
+    placed = sc.read_graph(tmp_path / "a.gexf").nodes["b"]
+    assert (placed["x"], placed["y"], "z" in placed) == (1, 2, False)
+
+
+def test_places_from_geojson(saved):
+    pytest.importorskip("geopandas")
+    points = [
+        {
+            "type": "Feature",
+            "properties": {"code": code},
+            "geometry": {"type": "Point", "coordinates": [lon, 60]},
+        }
+        for code, lon in [("01", 5), ("02", 10)]
+    ]
+    places = saved(json.dumps({"type": "FeatureCollection", "features": points}), "a.geojson")
+    placed = sc.read_graph(saved("from,to\n02,01\n"), places).nodes["02"]
+    assert (placed["lon"], placed["lat"], placed["geometry"].x) == (10, 60, 10)
+    assert sc.read_particles(places, columns="id=code").ids.tolist() == ["01", "02"]
+
+
+@pytest.mark.parametrize(
+    ("names", "option", "note"),
+    [
+        ("tonnes", None, "The weights are the edges' 'tonnes'."),
+        ("weight", None, "The weights are the edges' 'weight'."),
+        ("tonnes", "none", "Every edge weighs 1."),
+        ("length", None, "Every edge weighs 1; --weight may name 'length'."),
+        ("length", "length", "The weights are the edges' 'length'."),
+    ],
+)
+def test_the_command_line_says_what_the_weight_is(saved, names, option, note):
+    G = sc.read_graph(saved(f"from,to,mode,{names}\na,b,rail,7\n"))
+    assert weight_note(Namespace(weight=option, potential=None), G) == note
 
 
 @pytest.mark.parametrize(

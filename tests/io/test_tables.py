@@ -1,22 +1,24 @@
 """Tables of particles, in files and DataFrames."""
 
+import csv
+import io
+
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sample_files import CLEAN
 
 import nx_spatialcomm as sc
-from nx_spatialcomm.io.readers import bodies, holds_graph
+from nx_spatialcomm.cli.arguments import parser
+from nx_spatialcomm.cli.inputs import read_samples
+from nx_spatialcomm.io.readers import holds_graph
+from nx_spatialcomm.io.readers.tables.cells import Rows
 
 ROWS = CLEAN.partition("\n")[2]
 SPACED = CLEAN.replace(",", " ")
-
-
-@pytest.fixture(params=["by row", "by pandas"])
-def either_way(request, monkeypatch):
-    """Large tables take another path, which must give the same."""
-    monkeypatch.setattr(bodies, "_LARGE", 0 if request.param == "by pandas" else 10**9)
 
 
 def assert_clean(particles):
@@ -73,7 +75,7 @@ def with_column(name, *values, table=CLEAN):
         with_column("2020", 1, "", "NA"),
     ],
 )
-def test_tables_as_people_save_them(saved, text, either_way):
+def test_tables_as_people_save_them(saved, text):
     assert not holds_graph(saved(text))
     assert_clean(sc.read_particles(saved(text)))
 
@@ -81,8 +83,8 @@ def test_tables_as_people_save_them(saved, text, either_way):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN.replace("1.5,", ",", 1), "line 3: x is (''|empty)"),
-        (CLEAN.replace("1.5,", "#N/A,", 1), "line 3: x is ('#N/A'|empty)"),
+        (CLEAN.replace("1.5,", ",", 1), "line 3: x is ''"),
+        (CLEAN.replace("1.5,", "#N/A,", 1), "line 3: x is '#N/A'"),
         (CLEAN.replace("1.5,", "1_5,", 1), "line 3: x is '1_5'"),
         (CLEAN.replace("\n7,1.5,-2.5,0.75", "\n#REF!,#REF!,#REF!,#REF!"), "line 3"),
         (CLEAN.replace("\n7", "\n#7"), "line 3: '#7' may be a name"),
@@ -94,6 +96,7 @@ def test_tables_as_people_save_them(saved, text, either_way):
         (with_column("z", "", "", ""), "line 2: z is"),
         ('x,y\n"1,234",1\n"2,500",2\n', "line 2: .*decimals or thousands"),
         ("x y radius\n1 2 3\n1 2\n", "line 3: 2 values"),
+        ("0 3 5.0 5.0 5.0\n" + "0.5 1.5 4.5\n" * 3, "line 1: 5 values.*a box, start it with #"),
         (ROWS, "name the columns"),
         ("# x and y of discs\n" + "1.5 2 3 4 5\n" * 3, "name the columns"),
         ("1 2\n2 3\n1 3\n", "--format edges.*--format particles"),
@@ -105,7 +108,7 @@ def test_tables_as_people_save_them(saved, text, either_way):
         ("x,y,t\n" + "0,0,1\n1,0,2\n2,0,1\n3,0,1\n", "frame=t.*frame=none"),
     ],
 )
-def test_what_is_ambiguous_or_wrong_is_named(saved, text, cause, either_way):
+def test_what_is_ambiguous_or_wrong_is_named(saved, text, cause):
     with pytest.raises(ValueError, match=f"table.csv.*{cause}"):
         sc.read_particles(saved(text))
 
@@ -118,13 +121,63 @@ def test_a_lattice_whose_diagonal_is_zero_is_no_matrix(saved):
 
 
 @pytest.mark.parametrize("names", [["#A1", "#A2", "B1"], ["#a", "#b", "%c"], ["007", "7", "=1"]])
-def test_names_stay_as_they_are(saved, names, either_way):
+def test_names_stay_as_they_are(saved, names):
     rows = "".join(f"{name.replace('=', chr(39) + '=')},{i},0.5\n" for i, name in enumerate(names))
     assert sc.read_particles(saved("name,x,y\n" + rows)).ids.tolist() == names
 
 
+@pytest.mark.parametrize("rows", [3, 31_000])
+@pytest.mark.parametrize("last", ["12345678901234567", "007", "1e5", "+4", "1" * 25, "A7"])
+def test_a_name_does_not_depend_on_the_length_of_its_table(saved, rows, last):
+    text = "".join(f"{i},{i}.5,0,{i}\n" for i in range(rows))
+    particles = sc.read_particles(saved(f"id,x,y,code\n{text}{last},1,1,007\n"))
+    assert (str(particles.ids[-1]), particles.columns["code"][-1]) == (last, "007")
+
+
+def test_padded_numbers_still_are_numbers(saved):
+    (frame,) = sc.read_trajectory(saved("step,x,y\n0100,007,+1\n0100,010,-1\n"))
+    assert (frame.timestep, frame.positions.tolist()) == (100, [[7, 1], [10, -1]])
+
+
+def test_long_ids_in_an_array_keep_their_digits(tmp_path):
+    np.savez(tmp_path / "a.npz", positions=np.eye(2), id=[2**60, 2**60 + 1])
+    assert sc.read_particles(tmp_path / "a.npz").ids.tolist() == [2**60, 2**60 + 1]
+
+
+@given(
+    st.lists(st.lists(st.text('ab1é,;"\n\t ', max_size=4), min_size=1, max_size=4), max_size=4),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_cells_are_those_that_the_csv_module_wrote(rows, separator, quoting):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n").writerows(rows)
+    found = [[cell.strip() for cell in row.cells] for row in Rows(text.getvalue(), separator)]
+    expected = [[cell.strip() for cell in row] for row in rows]
+    assert list(filter(any, found)) == list(filter(any, expected))
+
+
+def test_a_table_is_opened_once(saved, monkeypatch):
+    path, opened, real = saved(CLEAN), [], open
+    monkeypatch.setattr("builtins.open", lambda p, *a, **k: opened.append(p) or real(p, *a, **k))
+    (sample,) = read_samples(parser().parse_args(["detect", str(path)]))
+    assert (len(sample.particles), opened.count(path)) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    "names", ["0.125 0.25 0.5 1.0 10", "5e-05 0.1 1 1.5", "1.5 1.10 1.15 2.0", "0.05 0.10 0.15"]
+)
+def test_a_series_is_in_the_order_of_its_numbers(saved, tmp_path, names):
+    for i, name in enumerate(names.split()):
+        saved(f"x,y\n{i},0\n", f"t{name}.csv")
+    order = [frame.positions[0, 0] for frame in sc.read_trajectory(tmp_path / "t*.csv")]
+    assert order == list(range(len(names.split())))
+
+
 def test_numbers_keep_every_digit(saved):
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(9000, 2)), columns=["x", "y"])
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(9000, 2)) * 10.0 ** rng.integers(-120, 120, (9000, 2))
+    table = pd.DataFrame(values, columns=["x", "y"])
     particles = sc.read_particles(saved(table.to_csv()))
     assert (particles.positions == table.to_numpy()).all()
 

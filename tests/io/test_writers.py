@@ -1,5 +1,9 @@
 import errno
 import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ase.io
@@ -11,7 +15,9 @@ import pytest
 from scipy.sparse import csr_array
 
 import nx_spatialcomm as sc
-from nx_spatialcomm.io.writers import appending, write_csv
+from nx_spatialcomm.io.scenes import read_scenes
+from nx_spatialcomm.io.vtk import vtk_files
+from nx_spatialcomm.io.writers import appending, write_csv, xyz_text
 
 BOXES = {
     "open": (3, None),
@@ -89,14 +95,17 @@ def test_vtk_has_the_contacts_and_their_forces(name):
     assert meshio.read(name).cells_dict["vertex"].ravel().tolist() == [0, 1, 2]
 
 
-def test_vtk_itself_reads_the_file():
-    reader = pytest.importorskip("vtkmodules.vtkIOXML").vtkXMLUnstructuredGridReader()
+@pytest.mark.parametrize("name", ["out.vtu", "out.vtk"])
+def test_vtk_itself_reads_the_file(name):
+    module, kind = ("XML", "XML") if name == "out.vtu" else ("Legacy", "")
+    module = pytest.importorskip(f"vtkmodules.vtkIO{module}")
+    reader = getattr(module, f"vtk{kind}UnstructuredGridReader")()
     from vtkmodules.util.numpy_support import vtk_to_numpy
 
     G = nx.Graph([("a", "b", {"force": 5}), ("b", "c", {"force": 0.25})])
     positions = np.random.default_rng(0).random((3, 3))
-    sc.write_vtk("out.vtu", G, [7, 7, 2], pos=positions)
-    reader.SetFileName("out.vtu")
+    sc.write_vtk(name, G, np.int32([7, 7, 2]), pos=positions)
+    reader.SetFileName(name)
     reader.Update()
     grid = reader.GetOutput()
     assert np.array_equal(vtk_to_numpy(grid.GetPoints().GetData()), positions)
@@ -106,6 +115,39 @@ def test_vtk_itself_reads_the_file():
     assert vtk_to_numpy(grid.GetCells().GetConnectivityArray()).tolist() == [0, 1, 1, 2]
     assert vtk_to_numpy(grid.GetPointData().GetArray("community")).tolist() == [7, 7, 2]
     assert vtk_to_numpy(grid.GetCellData().GetArray("force")).tolist() == [5, 0.25]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without a signal")
+def test_a_terminated_process_leaves_no_draft():
+    script = (
+        "import os, signal\n"
+        "from nx_spatialcomm.io.writers import appending\n"
+        "with appending('a.csv'), appending('b.csv'):\n"
+        "    if child := os.fork():\n"
+        "        os.waitpid(child, 0)\n"
+        "        print(len(os.listdir()), flush=True)\n"
+        "    signal.raise_signal(signal.SIGTERM)\n"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout, os.listdir()) == (-signal.SIGTERM, "2\n", [])
+
+
+def test_writing_leaves_the_handlers_of_signals_as_they_were():
+    before = signal.getsignal(signal.SIGTERM)
+    write_csv("a.csv", {"id": [1]})
+    with ThreadPoolExecutor() as pool:
+        pool.submit(write_csv, "b.csv", {"id": [1]}).result()
+    assert (signal.getsignal(signal.SIGTERM), len(os.listdir())) == (before, 2)
+
+
+def test_more_columns_reach_the_files():
+    (scene,) = read_scenes(np.eye(2), [0, 1], pos=None, radius=None, box=None)
+    scene = scene._replace(columns={"structure": np.int8([3, 4])})
+    Path("out.xyz").write_text("".join(xyz_text(scene)))
+    with vtk_files("out.vtk", series=False) as add:
+        add(scene)
+    for name in ("out.xyz", "out.vtk"):
+        assert sc.read_particles(name).columns["structure"].tolist() == [3, 4]
 
 
 def test_geometry_keywords_reach_the_file():

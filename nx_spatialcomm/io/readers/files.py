@@ -41,9 +41,10 @@ def refuse_options(path: FilePath, kind: str, **options: object) -> None:
 
 
 @contextmanager
-def _opened(path: FilePath, mode: str, encoding: str | None) -> Iterator[Any]:
+def opened(path: FilePath, mode: str = "rt") -> Iterator[IO[Any]]:
+    """Open a file, which may be compressed. Text is UTF-8."""
     opener = _OPENERS.get(Path(path).suffix.lower(), open)
-    with opener(path, mode, encoding=encoding) as file:
+    with opener(path, mode, encoding="utf-8-sig" if mode == "rt" else None) as file:
         try:
             yield file
         except UnicodeDecodeError:
@@ -52,19 +53,13 @@ def _opened(path: FilePath, mode: str, encoding: str | None) -> Iterator[Any]:
             raise fault(path, None, f"the data is cut off or damaged ({error})") from None
 
 
-@contextmanager
-def open_text(path: FilePath) -> Iterator[IO[str]]:
-    with _opened(path, "rt", "utf-8-sig") as file:
-        yield file
-
-
 def read_text(path: FilePath) -> str:
-    with open_text(path) as file:
-        return file.read()
+    with opened(path) as file:
+        return str(file.read())
 
 
 def read_bytes(path: FilePath, count: int = -1) -> bytes:
-    with _opened(path, "rb", None) as file:
+    with opened(path, "rb") as file:
         return bytes(file.read(count))
 
 

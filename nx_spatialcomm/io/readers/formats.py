@@ -1,18 +1,20 @@
 """The formats that are read. A file's own follows from its signature, or else from its name."""
 
+import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
-from .files import FilePath, fault, read_bytes, suffix
+from .files import FilePath, fault, opened, suffix
+from .tables.columns import ColumnNames, Columns
+from .tables.reading import ARRAYS, EXCEL, read_table
+from .tables.table import Table
 
-#: The format of a table, in text, a spreadsheet or an array, until its header says what it holds.
-TABLE = "table"
 #: The formats that ASE reads for us, by its names for them, with their endings.
 ASE = {
     "cfg": ".cfg",
     "cif": ".cif",
     "gen": ".gen",
-    "gromacs": ".gro",
     "proteindatabank": ".pdb .ent",
     "traj": ".traj",
     "vasp": ".vasp .poscar .contcar",
@@ -20,6 +22,8 @@ ASE = {
     "vasp-xdatcar": ".xdatcar",
     "xsf": ".xsf .axsf",
 }
+MDTRAJ = {"gromacs": ".gro", "xtc": ".xtc", "trr": ".trr", "dcd": ".dcd"}
+GEODATA = {"geojson": ".geojson", "gpkg": ".gpkg", "shapefile": ".shp"}
 PARTICLES = {
     "particles": "",
     "dump": "",
@@ -29,9 +33,12 @@ PARTICLES = {
     "vtk": ".vtk",
     "vtu": ".vtu",
     **ASE,
+    **MDTRAJ,
+    **GEODATA,
 }
 GRAPHS = {
     "edges": ".edges .edgelist .edge .el .ncol",
+    "networkx": "",
     "adjlist": ".adjlist",
     "matrix": "",
     "mtx": ".mtx",
@@ -40,8 +47,10 @@ GRAPHS = {
     "graphml": "",
     "gexf": ".gexf",
 }
-EXCEL = (".xls", ".xlsx", ".xlsm")
-ARRAYS = (".npy", ".npz")
+#: The formats of a table. The last is that of one whose header is to say what it holds.
+_TABLES = ("particles", "edges", "matrix", "table")
+#: Rows that end in a dict of attributes, as NetworkX writes an edge list by default.
+_WITH_DICTS = re.compile(rb"^[^\s#%]+[ \t]+\S+[ \t]+\{('.*:.*)?\}\s*$", re.MULTILINE)
 
 _NUMBERS = r"(?:[-+.\d][^\s]{0,40}[ \t]+)"
 _SIGNATURES = {
@@ -67,31 +76,65 @@ _UNREAD = {
     ".restart .fstat": "a restart or MercuryDPM file: have MercuryDPM write its particles as VTK, "
     "or LAMMPS convert it with -restart2data",
     ".vtp .pvd .pvtu .vtm": "XML polydata or a collection: in ParaView, save it as .vtk or .csv",
-    ".dcd .xtc .trr": "a binary trajectory: convert it to XYZ with MDAnalysis or OVITO",
     ".net .dot .gv": "Pajek or Graphviz: load it with NetworkX, and save it as GraphML",
     ".json": "JSON: load a graph with networkx.node_link_graph, or a table with pandas.read_json",
     ".parquet .feather .pickle .pkl .ods": "a stored table or object: load it with pandas, and "
     "pass the DataFrame or save it as CSV",
     ".zip .tar .tgz .zst .7z": "an archive: unpack it first",
+    ".ctf .ang": "an orientation map: use read_orientation_map",
     ".png .jpg .jpeg .tif .tiff": "an image: give it to segment",
 }
 #: MercuryDPM's .data starts with the count, the time and the corners, above rows of 8 or 14.
 _MERCURY = re.compile(r"\d+( +\S+){5}( *\n(\S+ +){7}|( +\S+){2} *\n(\S+ +){13})\S+ *\n")
 
 
-def identify(path: FilePath, format: str | None = None) -> str:
-    """Return the name of a file's format, or TABLE. `format` says it outright."""
+@dataclass(frozen=True)
+class InputFile:
+    """What one look at a file has found. It stands for the path, so that none looks again."""
+
+    path: FilePath
+    format: str
+    columns: Columns
+    #: The content, if the format is that of a table.
+    table: Table | None = None
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+def identify(
+    path: FilePath,
+    format: str | None = None,
+    columns: ColumnNames | None = None,
+    holds: str | None = None,
+) -> InputFile:
+    """Find a file's format, unless `format` says it. `holds` is what a table should hold."""
+    if isinstance(path, InputFile):
+        return path
     if format is not None and format not in PARTICLES | GRAPHS:
         raise ValueError(f"format must be one of {', '.join(PARTICLES | GRAPHS)}, not {format!r}")
-    raw = read_bytes(path, 16384)
-    if not raw.strip():
-        raise fault(path, 1, "the file is empty")
-    if format is not None:
-        return format
+    with opened(path, "rb") as file:
+        if not (start := file.read(16384)).strip():
+            raise fault(path, 1, "the file is empty")
+        format = format or _format(path, start)
+        if format in ("table", "edges") and _WITH_DICTS.search(start[:2000]):
+            format = "networkx"
+        is_stated = format != "table"
+        given = Columns(columns, format if is_stated else holds, is_stated)
+        table = read_table(path, start + file.read(), given) if format in _TABLES else None
+    return InputFile(path, format, given, table)
+
+
+def _format(path: FilePath, raw: bytes) -> str:
     start = raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n").decode("utf-8-sig", "replace")
     ending = suffix(path)
     if ending in EXCEL + ARRAYS:
-        return "sparse" if ending == ".npz" and _is_sparse(raw) else TABLE
+        # SciPy's archives start with the indices of the entries.
+        is_sparse = re.search(rb"(indices|row|coords|offsets)\.npy", raw[:60])
+        return "sparse" if ending == ".npz" and is_sparse else "table"
     if found := _by_signature(start) or _by_name(path, start):
         return found
     for endings, advice in _UNREAD.items():
@@ -103,16 +146,9 @@ def identify(path: FilePath, format: str | None = None) -> str:
     if ending == ".data" and _MERCURY.match(start):
         raise fault(path, None, "MercuryDPM's format is not read: have it write VTK")
     if b"\0" in raw and not raw.startswith((b"\xff\xfe", b"\xfe\xff")):  # which mark UTF-16
-        message = (
-            f"this binary format is not read: {_AS_CSV}; or if it is a LAMMPS dump, {_AS_TEXT}"
-        )
-        raise fault(path, None, message)
-    return TABLE
-
-
-def _is_sparse(raw: bytes) -> bool:
-    """SciPy's archives start with the indices of the entries."""
-    return re.search(rb"(indices|row|coords|offsets)\.npy", raw[:60]) is not None
+        advice = f"{_AS_CSV}; or if it is a LAMMPS dump, {_AS_TEXT}"
+        raise fault(path, None, f"this binary format is not read: {advice}")
+    return "table"
 
 
 def _by_signature(start: str) -> str | None:

@@ -7,12 +7,12 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Generic, TypeAlias, TypeVar
 
 from ...core import checks
-from ...space.columns import natural_order
 from .files import FilePath, fault
 
 #: A file, a pattern such as "dump.*.txt", or several of either.
@@ -37,8 +37,12 @@ def expand(paths: Paths) -> list[FilePath]:
         files += (is_pattern and sorted(glob.glob(os.fspath(path)))) or [path]
     if not files:
         raise ValueError("no file was given")
-    if len({re.sub(r"\d+", "", os.fspath(path)) for path in files}) == 1:
-        files.sort(key=lambda path: natural_order(os.fspath(path)))
+    names = list(map(os.fspath, files))
+    # A program does not end some decimals in a zero and write others longer, so 1.5 and 1.10 count.
+    are_counts = any(re.search(r"\d\.\d+0(?!\d)", name) for name in names)
+    number = re.compile(r"\d+" if are_counts else r"\d+(?:\.\d+)?(?:e[-+]\d{1,3})?")
+    if len({number.sub("", name) for name in names}) == 1:
+        files.sort(key=lambda path: list(map(Decimal, number.findall(os.fspath(path)))))
     return files
 
 

@@ -1,31 +1,24 @@
 """Which columns of a contact list hold the ids and the forces.
 
 A dump names them c_1[1], c_1[2] and so on, so their meaning comes from the particles: the ids are
-the columns that pair up close neighbours, and a force points from one to the other.
+the columns that pair up close neighbours, and a force points from one to the other, or is the slope
+of an energy.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Nodes
-from ...space.columns import Column, columns_called
-from ...space.geometry import Geometry
+from ....core.arrays import Floats, Nodes
+from ....space.columns import Column, columns_called
+from ....space.geometry import Geometry
+from ..tables.table import Table
 
 #: The names of the size of the normal force, of the force, and of a tangential force to add to it.
 _FORCES = {
-    "force": (
-        "force",
-        "normalforce",
-        "forcenormal",
-        "fn",
-        "fnormal",
-        "forcemagnitude",
-        "f",
-        "weight",
-    ),
+    "force": "force normalforce forcenormal fn fnormal forcemagnitude f weight".split(),  # noqa: SIM905
     **{f"f{a}": (f"f{a}", f"force{a}", f"fn{a}") for a in "xyz"},
     **{f"t{a}": (f"t{a}", f"ft{a}", f"fs{a}") for a in "xyz"},
 }
@@ -53,10 +46,11 @@ def places_of(ids: Column, values: Column) -> Nodes:
     return np.where(ids[nearest] == values, nearest, -1).astype(np.int32)
 
 
-def closest_pair(table: list[Column], ids: Column, geometry: Geometry) -> int | None:
+def closest_pair(table: Table, ids: Column, geometry: Geometry) -> int | None:
     """Return the first of the two adjacent columns of ids whose particles lie closest together."""
     options = []
-    places = [places_of(ids, values[:: len(values) // _SAMPLE + 1]) for values in table]
+    sample = table.take(slice(None, None, len(table) // _SAMPLE + 1))
+    places = [places_of(ids, sample.values(i)) for i in range(table.width)]
     for column, (first, second) in enumerate(pairwise(places)):
         valid = (first >= 0) & (second >= 0) & (first != second)
         first, second = first[valid], second[valid]
@@ -103,7 +97,7 @@ def unnamed_forces(table: dict[int, Floats], branches: Floats, reach: Floats | N
             if not np.allclose(along, lengths, 0.01, 0) and not np.allclose(along, 1):
                 options[start] = along
     if not options:
-        return _lone_force(table, lengths, reach)
+        return _scalar_force(table, branches, reach)
     start, along = next(iter(options.items()))
     if not all(np.allclose(other, along, 0.01, 1e-3 * along.max()) for other in options.values()):
         raise ValueError("several columns may be forces")
@@ -114,17 +108,47 @@ def unnamed_forces(table: dict[int, Floats], branches: Floats, reach: Floats | N
     return Forces(None, range(start, start + size), friction)
 
 
-def _lone_force(table: dict[int, Floats], lengths: Floats, reach: Floats | None) -> Forces:
-    """In `dist force`, the force is the one column that the positions do not explain."""
+def _scalar_force(table: dict[int, Floats], branches: Floats, reach: Floats | None) -> Forces:
+    """Find the force among such as `dist eng force`, or refuse if the numbers do not prove it."""
+    lengths = np.linalg.norm(branches, axis=1)
     slack = 1e-2 * lengths.mean()
-    distances = [i for i, values in table.items() if np.allclose(values, lengths, 0, slack)]
-    rest = [i for i in table if i not in distances]
-    if rest and not any(table[i].any() for i in rest) and (distances or len(rest) > 1):
+
+    def equal(wanted: Floats, slack: float) -> list[int]:
+        return [i for i in table if np.allclose(abs(table[i]), abs(wanted), 0, slack)]
+
+    distances = equal(lengths, slack)
+    if (rest := [i for i in table if i not in distances]) and not any(table[i].any() for i in rest):
         return Forces(rest[0])  # nothing touches yet
-    if reach is not None and len(rest) > 1:
-        overlaps = np.maximum(reach - lengths, 0)
-        rest = [i for i in rest if not np.allclose(table[i], overlaps, 0, slack / 100)]
-    return Forces(rest[0]) if distances and len(rest) == 1 else Forces()
+    explained = {i for axis in branches.T for i in equal(axis, slack / 100)}
+    lengths = table[distances[0]] if distances else lengths
+    overlaps = np.zeros(len(lengths)) if reach is None else np.maximum(reach - lengths, 0)
+    explained.update(equal(overlaps, slack / 100))
+    if not (rest := [i for i in rest if i not in explained and table[i].any()]):
+        return Forces()
+    pairs = permutations(rest[:10], 2)
+    found = [force for energy, force in pairs if _is_slope(table[force], table[energy], lengths)]
+    found = found or [i for i in rest if distances and _is_contact_law(table[i], overlaps)]
+    if len(found) != 1:
+        raise ValueError(f"the columns {rest} may hold forces, or else energies or other values")
+    return Forces(found[0])
+
+
+def _is_contact_law(force: Floats, overlaps: Floats) -> bool:
+    """Whether it grows as overlap to the power 1 (Hooke) or 1.5 (Hertz). Energy has 2 or 2.5."""
+    pressed = (force > 0) & (overlaps > 0)
+    if pressed.sum() < max(3, 0.9 * np.count_nonzero(force)):
+        return False
+    (xx, xy), (_, yy) = np.cov(np.log(overlaps[pressed]), np.log(force[pressed]))
+    return bool(0.9 < xy / xx < 1.6 and xy**2 > 0.98 * xx * yy)
+
+
+def _is_slope(force: Floats, energy: Floats, lengths: Floats) -> bool:
+    """Whether force = −d(energy)/d(length), by the trapezoid rule, as under one pair potential."""
+    rows = np.unique(lengths, return_index=True)[1]
+    rows = rows[:: len(rows) // 100 + 1]  # far enough apart for six digits to give a slope
+    work = (force[rows[1:]] + force[rows[:-1]]) / 2 * np.diff(lengths[rows])
+    errors = abs(np.diff(energy[rows]) / work + 1)[work != 0]
+    return len(errors) > 1 and bool(np.median(errors) < 0.05)
 
 
 def unit_vectors(vectors: Floats) -> Floats:

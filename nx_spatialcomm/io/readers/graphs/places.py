@@ -7,22 +7,23 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from ...convert.types import NetworkXGraph
-from ...space.columns import Column, bare
-from ...space.particles import Particles, as_particles, checked_particles
-from . import formats
-from .files import FilePath
-from .frames import read_particles
-from .naming import ColumnNames
-from .records import is_whole
+from ....convert.types import NetworkXGraph
+from ....space.columns import Column, bare
+from ....space.particles import Particles, as_particles, checked_particles
+from ..files import FilePath
+from ..formats import identify
+from ..particles import read_particles
+from ..tables.columns import ColumnNames
+from ..validation import is_whole
 
 #: The attributes that place a node, which no other column may overwrite.
 _OWN = ("x", "y", "z", "pos", "radius", "type")
 
 
 def read_places(path: FilePath, frame: int = 0, columns: ColumnNames | None = None) -> Particles:
-    is_table = formats.identify(path) == formats.TABLE
-    return read_particles(path, frame, columns=columns, format="particles" if is_table else None)
+    file = identify(path, columns=columns, holds="particles")
+    file.columns.is_stated = True  # so that rows of whole numbers are not suspected of being edges
+    return read_particles(file, frame)
 
 
 def place(G: NetworkXGraph, given: object, ordered: bool) -> NetworkXGraph:
@@ -74,6 +75,8 @@ def _ids_of_nodes(
         return list(places.ids.tolist())
     found = {}
     for name, values in others.items():
+        if name == "geometry":  # shapes are slow to turn into text
+            continue
         is_counted = values.dtype.kind == "f" and is_whole(values).all()
         names = (values.astype(np.int64) if is_counted else values).tolist()
         if len(texts := set(map(str, names))) == len(names) and wanted <= texts:

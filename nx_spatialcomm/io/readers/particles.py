@@ -1,5 +1,7 @@
 """Read particles from files of any supported format."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,16 +9,19 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ...core.docstrings import shares_parameters
 from ...space.geometry import Box
 from ...space.particles import Particles
-from . import formats, libraries
-from .dumps import snapshots
+from ..geodata import read_geodata_file
+from . import formats
 from .files import FilePath, fault, refuse_options
-from .lammps_data import read_data
-from .naming import ColumnNames
 from .series import Frame, Paths, expand, in_order, pick_frame, title
-from .tables import table_frames
-from .xyz import xyz_frames
+from .simulators import libraries
+from .simulators.dumps import snapshots
+from .simulators.lammps_data import read_data
+from .simulators.xyz import xyz_frames
+from .tables.columns import ColumnNames
+from .tables.particles import table_frames
 
 #: Whether all axes are periodic, whether each is, or the letters of those that are.
 Periodic: TypeAlias = bool | Sequence[bool] | str
@@ -36,9 +41,9 @@ def read_particles(
     Parameters
     ----------
     path : str, path or sequence of them
-        A LAMMPS or LIGGGHTS dump or data file, XYZ, GSD, VTK, a table in text, Excel or NumPy's
-        formats, or another of the :doc:`formats </files>`. Several files, or a pattern such as
-        ``"dump.*.txt"``, are one trajectory, in the order of their timesteps or else their numbers.
+        A LAMMPS or LIGGGHTS dump or data file, XYZ, GSD, GRO, VTK, a table in text, Excel or
+        NumPy's formats, or another of the :doc:`formats </files>`. Several files, or a pattern such
+        as ``"dump.*.txt"``, are one trajectory, in the order of their timesteps or their numbers.
     frame : int
         Which frame, from 0. Negative numbers count from the end.
     columns : sequence of str, dict or str, optional
@@ -59,13 +64,25 @@ def read_particles(
     -------
     Particles
         Those of a dump, a data file or a table of several frames are in the order of their ids.
-        With no z, or one z throughout, they are 2D.
+        With no z, or one z throughout, they are 2D. Lengths are in the file's own units.
+
+    See Also
+    --------
+    read_trajectory, read_contacts, read_graph
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("discs.csv").write_text("id,x,y,radius\\n7,0,0,0.5\\n8,1,0,0.5\\n")
+    >>> sc.read_particles("discs.csv")
+    <2 particles in 2D, with radii, ids>
     """
     files = expand(path)
-    frames = in_order(files, lambda file: _frames(file, columns, format, atom_style))
+    frames = _series(files, columns, format, atom_style)
     return _bounded(files, periodic, pick_frame(title(files), frames, frame))
 
 
+@shares_parameters(read_particles)
 def read_trajectory(
     path: Paths,
     *,
@@ -74,17 +91,30 @@ def read_trajectory(
     atom_style: str | None = None,
     periodic: Periodic | None = None,
 ) -> Iterator[Particles]:
-    """Read frames one at a time. The arguments are those of :func:`read_particles`.
+    """Read frames of particles one at a time.
 
-    Yields
-    ------
-    Particles
+    Parameters
+    ----------
+    path, columns, format, atom_style, periodic
+
+    Returns
+    -------
+    iterator of Particles
+        A simulator's frame is read only when it is asked for, so the file may be of any length.
+
+    See Also
+    --------
+    read_particles, track_communities
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("moving.csv").write_text("frame,x,y\\n0,0,0\\n0,1,0\\n1,0,2\\n")
+    >>> [len(frame) for frame in sc.read_trajectory("moving.csv")]
+    [2, 1]
     """
     files = expand(path)
-    formats.identify(
-        files[0], format
-    )  # so that a wrong name is refused now, not at the first frame
-    frames = in_order(files, lambda file: _frames(file, columns, format, atom_style))
+    frames = _series(files, columns, format, atom_style)
     return map(partial(_bounded, files, periodic), frames)
 
 
@@ -98,16 +128,29 @@ def periodic_axes(periodic: Periodic, dimensions: int) -> list[bool]:
     raise ValueError(f"periodic must name axes, as 'xy' does, or be 'none', not {periodic!r}")
 
 
-def _frames(
-    path: FilePath, columns: ColumnNames | None, format: str | None, atom_style: str | None
-) -> Iterable[Frame[Particles]]:
-    found = formats.identify(path, format)
+def _series(
+    files: list[FilePath], columns: ColumnNames | None, format: str | None, atom_style: str | None
+) -> Iterator[Frame[Particles]]:
+    identify = partial(formats.identify, format=format, columns=columns, holds="particles")
+    first = identify(files[0])  # so that a wrong name is refused now, not at the first frame
+    return in_order([first, *files[1:]], lambda path: _frames(identify(path), atom_style))
+
+
+def _frames(file: formats.InputFile, atom_style: str | None) -> Iterable[Frame[Particles]]:
+    path, found, given = file.path, file.format, file.columns
     if found in formats.GRAPHS:
         raise fault(path, None, f"this is a graph ({found}), not particles; use read_graph")
     if found != "lammps-data":
         refuse_options(path, "any but a LAMMPS data file", atom_style=atom_style)
-    if found in (formats.TABLE, "particles"):
-        return table_frames(path, columns, surely_particles=found == "particles")
+    if file.table is not None:
+        return table_frames(file.table, given)
+    if found in formats.GEODATA and given.listed is None:
+        given.require(["id"])
+        named = given.places.get("id")
+        return [
+            Frame(None, partial(read_geodata_file, path, None if named is None else str(named)))
+        ]
+    columns = given.listed or given.places or None
     refuse_options(path, f"the format {found}, which names its own", columns=columns)
     if found == "dump":
         return (Frame(snapshot.timestep, snapshot.particles) for snapshot in snapshots(path))
@@ -119,7 +162,9 @@ def _frames(
         return [Frame(None, partial(read_data, path, atom_style))]
     if found in ("vtk", "vtu"):
         return [libraries.vtk_frame(path, found)]
-    return libraries.ase_frames(path, found)
+    return (libraries.mdtraj_frames if found in formats.MDTRAJ else libraries.ase_frames)(
+        path, found
+    )
 
 
 def _bounded(

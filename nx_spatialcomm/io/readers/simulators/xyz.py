@@ -1,4 +1,4 @@
-"""XYZ and extended XYZ.
+"""XYZ, and extended XYZ as libAtoms specifies it (https://github.com/libAtoms/extxyz).
 
 ASE takes only chemical symbols for species, and ends a trajectory silently at a blank line.
 """
@@ -10,29 +10,34 @@ from functools import partial
 
 import numpy as np
 
-from ...space.columns import Column
-from ...space.geometry import Box
-from ...space.particles import Particles
+from ....space.columns import Column
+from ....space.geometry import Box
+from ....space.particles import Particles
+from ..files import FilePath, fault, opened
+from ..series import Frame
+from ..validation import checked, from_arrays, is_whole
 from .blocks import Block, Lines, is_float
-from .files import FilePath, fault, open_text
-from .records import checked, from_arrays, is_whole
-from .series import Frame
 
-_SETTING = re.compile(r'\b(\w+)\s*=\s*("[^"]*"|\[[^=]*\]|\{[^}]*\}|\S+)')
-_PROPERTY = re.compile(r"([^:]+):([SRIL]):([1-9][0-9]?)(?::|$)", re.IGNORECASE)
+#: ASE also takes single quotes. An apostrophe within a word opens nothing.
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'(?!\w))"""
+_ARRAY = rf"""\[(?:{_QUOTED}|\[[^\[\]]*+\]|[^\[\]"])*+\]|\{{(?:{_QUOTED}|[^{{}}"])*+\}}"""
+#: A key matches without a value too, so that no search starts within a word or a quotation.
+_SETTING = re.compile(rf"({_QUOTED}|[^\s=]+)(?:\s*+=\s*({_QUOTED}|{_ARRAY}|\S+))?")
+_PROPERTY = re.compile(r"([^:]+):([SRIL]):([1-9][0-9]{0,8})(?::|$)", re.IGNORECASE)
 _TIMESTEP = re.compile(r"\btimestep\s*[:=]\s*(\d{1,18})(?!\S)", re.IGNORECASE)
 
 
 def xyz_frames(path: FilePath) -> Iterator[Frame[Particles]]:
-    with open_text(path) as file:
+    with opened(path) as file:
         reader = Lines(path, file)
         line = reader.next()
         while line:
             count = reader.count(line)
             comment = "".join(reader.take(1).rows)
             settings = {
-                key.lower(): re.findall(r'[^\s,"\[\]{}]+', value)
+                key.strip("\"'").lower(): re.findall(r"""[^\s,"'\[\]{}]+""", value)
                 for key, value in _SETTING.findall(comment)
+                if value
             }
             box = _box(reader, settings)
             block = reader.take(count)
@@ -47,18 +52,28 @@ def xyz_frames(path: FilePath) -> Iterator[Frame[Particles]]:
 def _box(reader: Lines, settings: dict[str, list[str]]) -> Box | None:
     if not any(map(is_float, settings.get("lattice", ()))):  # a plain comment may say lattice=fcc
         return None
-    cell = np.reshape(reader.numbers(settings["lattice"], 9, "Lattice"), (3, 3))
+    is_diagonal = len(settings["lattice"]) == 3
+    numbers = reader.numbers(settings["lattice"], 3 if is_diagonal else 9, "Lattice")
+    cell = np.diag(numbers) if is_diagonal else np.reshape(numbers, (3, 3))
     origin = reader.numbers(settings.get("origin", ["0"] * 3), 3, "Origin")
     periodic = [flag[0] in "Tt1" for flag in settings.get("pbc", ["T"])]
-    if not any(periodic) and not cell.any(axis=1).all():
-        return None
-    if not cell[2].any():  # ASE leaves out the third edge of a flat sample
-        cell[2, 2] = abs(cell).max()
+    absent = ~cell.any(axis=1)
+    if absent.any() and np.isfinite(cell).all():  # a wire or a layer has no edge where it is open
+        periodic = (np.resize(periodic, 3) & ~absent).tolist()
+        if not any(periodic):
+            return None
+        across = np.linalg.svd(cell)[2][3 - absent.sum() :]
+        nearest = np.linalg.qr((across.T @ across)[:, absent])[
+            0
+        ]  # to the axes, and at right angles
+        cell[absent] = abs(cell).max() * (nearest * np.copysign(1, nearest[absent].diagonal())).T
     return reader.box(cell, periodic, origin)
 
 
 def _particles(block: Block, properties: str, box: Box | None, step: int | None) -> Particles:
     fields = _PROPERTY.findall(properties or _plain_properties(block.first_row))
+    if (width := sum(int(size) for *_, size in fields)) > 10_000 + len(block.first_row):
+        raise fault(block.path, block.line, f"Properties counts {width:,} columns")
     names = [name for name, _, size in fields for _ in range(int(size))]
     words = {name for name, kind, _ in fields if kind.upper() in "SL"}
     columns = iter(block.columns(names, words) if names else ())
@@ -82,6 +97,8 @@ def _particles(block: Block, properties: str, box: Box | None, step: int | None)
             particles = replace(particles, types=species.astype(np.int64 if numbered else str))
         elif particles.types is species:
             particles = replace(particles, types=None)
+    if particles.types is None and "Z" in arrays and arrays["Z"].ndim == 1:
+        particles = replace(particles, types=arrays["Z"])
     return checked(block.path, block.lines, replace(particles, timestep=step))
 
 

@@ -7,66 +7,64 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
-from ...convert.types import NetworkXGraph
-from ...core import checks
-from ...core.arrays import Floats
-from .files import FilePath, blaming, fault, read_bytes, read_text
-from .naming import end_columns
-from .records import is_whole
-from .sheets import Sheet
+from ....convert.types import NetworkXGraph
+from ....core import checks
+from ....core.arrays import Floats
+from ..files import FilePath, blaming, fault, read_bytes, read_text
+from ..tables.columns import end_columns
+from ..tables.table import Table, as_labels
+from ..validation import is_whole
 
 #: No table of particles or edges is this wide, so a square one is a matrix whatever it holds.
 _WIDE = 20
 
 
 class Square(NamedTuple):
-    sheet: Sheet
+    table: Table
     #: The rows and the columns that hold its values.
     top: int
     left: int
 
     @property
     def size(self) -> int:
-        return self.sheet.width - self.left
+        return self.table.width - self.left
 
     def values(self) -> Floats:
-        columns = range(self.left, self.sheet.width)
-        return np.column_stack([self.sheet.floats(i)[self.top :] for i in columns])
+        columns = range(self.left, self.table.width)
+        return np.column_stack([self.table.floats(i)[self.top :] for i in columns])
 
     def labels(self) -> tuple[list[Any] | None, list[Any] | None]:
         """Return those of the rows and those of the columns."""
-        sheet, across = self.sheet, None
-        if sheet.names is not None:
-            header = np.array(sheet.names[self.left :], object)
-            across = (
-                Sheet(sheet.path, None, [header], np.ones(self.size, int)).labels(0)[0].tolist()
-            )
-        return sheet.labels(0)[0].tolist() if self.left else None, across
+        names = self.table.names
+        across = None if names is None else as_labels(names[self.left :]).tolist()
+        return self.table.labels(0)[0].tolist() if self.left else None, across
 
 
-def as_square(sheet: Sheet) -> Square | None:
+def as_square(table: Table) -> Square | None:
     """Return where the values of a table would lie if it were a matrix."""
-    if len(sheet) == sheet.width:
-        return Square(sheet, 0, 0)
-    if len(sheet) == sheet.width - 1 and (sheet.names or sheet.values(0).dtype == object):
-        return Square(sheet, 0, 1)
-    numbered = len(sheet) == sheet.width + 1 and sheet.names is None  # as pandas does by default
-    if numbered and all(sheet.values(i)[0] == i for i in range(sheet.width)):
-        return Square(sheet, 1, 0)
+    if len(table) == table.width:
+        return Square(table, 0, 0)
+    if len(table) == table.width - 1 and (table.names or table.values(0).dtype == object):
+        return Square(table, 0, 1)
+    numbered = len(table) == table.width + 1 and table.names is None  # as pandas does by default
+    if numbered and all(table.values(i)[0] == i for i in range(table.width)):
+        return Square(table, 1, 0)
     return None
 
 
-def is_matrix(sheet: Sheet) -> bool:
+def is_matrix(table: Table) -> bool:
     """Whether a table can be nothing else."""
-    across = set(sheet.names or ()) - {""}
-    if len(across) > 1 and len(across & set(sheet.columns[0])) >= max(2, 0.8 * len(sheet)):
+    if len(table) > table.width + _WIDE:
+        return False
+    across = set(table.names or ()) - {""}
+    if len(across) > 1 and len(across & set(table.text(0))) >= max(2, 0.8 * len(table)):
         return True  # its rows have the labels of its columns
-    square, ends = as_square(sheet), end_columns(sheet.names or [])
+    square, ends = as_square(table), end_columns(table.names or [])
     if square is None or square.size < 2 or (ends and ends.sure):
         return False
     if square.size > _WIDE:
         return True
-    if any(square.sheet.values(i).dtype == object for i in range(square.left, square.sheet.width)):
+    if any(square.table.values(i).dtype == object for i in range(square.left, square.table.width)):
         return False
     values = square.values()
     level = len(np.unique(values.diagonal())) == 1
@@ -83,26 +81,26 @@ def _is_symmetric(values: Floats) -> bool:
     return np.allclose(values, values.T, rtol=1e-6, atol=0, equal_nan=True)
 
 
-def from_matrix(sheet: Sheet, directed: bool | None) -> NetworkXGraph:
-    if (square := as_square(sheet)) is None:
-        raise fault(sheet.path, None, f"a matrix of {len(sheet)} by {sheet.width} is not square")
+def from_matrix(table: Table, directed: bool | None) -> NetworkXGraph:
+    if (square := as_square(table)) is None:
+        raise fault(table.path, None, f"a matrix of {len(table)} by {table.width} is not square")
     values, (down, across) = square.values(), square.labels()
     nodes = down or across
     if nodes is not None and len(set(nodes)) < len(nodes):
         repeated = next(node for node in nodes if nodes.count(node) > 1)
-        raise fault(sheet.path, None, f"the label {repeated!r} appears more than once")
+        raise fault(table.path, None, f"the label {repeated!r} appears more than once")
     if down and across and set(down) == set(across):
         places = {node: i for i, node in enumerate(across)}
         values = values[:, [places[node] for node in down]]
     elif down and across and (set(down) & set(across) or not _is_symmetric(values)):
-        raise fault(sheet.path, None, "the rows and the columns of the matrix have other labels")
+        raise fault(table.path, None, "the rows and the columns of the matrix have other labels")
     # Correlations and their transforms may have no diagonal, or be given as one half.
     np.fill_diagonal(values, np.nan_to_num(values.diagonal(), posinf=0, neginf=0))
     for half in (np.tri(len(values), k=-1, dtype=bool), ~np.tri(len(values), dtype=bool)):
         if np.isnan(values[half]).all():
             values = np.where(half, values.T, values)
     for row, column in np.argwhere(~np.isfinite(values))[:1]:
-        raise sheet.fault(square.top + row, square.left + column, "it must be a finite number")
+        raise table.fault(square.top + row, square.left + column, "it must be a finite number")
     if directed is None:
         directed = not _is_symmetric(values)
     if not directed:

@@ -5,12 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
+from ....space.columns import ALIASES, columns_called, coordinates
+from ..files import FilePath, fault
 from .cells import Row, is_number
-from .files import FilePath, fault
+from .table import Table
 
 #: A name for every column in order, or for some meanings the header's name or the column's index.
 ColumnNames: TypeAlias = str | Sequence[str] | Mapping[str, str | int | None]
 
+WEIGHTS = ("weight", "weights", "w", "flow", "flows", "trips", "commuters", "count", "value")
+_OF_PARTICLES = [alias for group in ALIASES.values() for alias in group]
 _ENDS = [
     ("source", "target"),
     ("from", "to"),
@@ -29,9 +33,11 @@ _QUANTITY_STEMS = re.compile(r"[xyzrfvt]|lat.*|lon.*|lng|time|date|year|type|rad
 
 
 class Columns:
-    """The `columns` argument of a reader that knows the `meanings`."""
+    """What the caller says of a table: the `columns` argument, and what the rows hold."""
 
-    def __init__(self, columns: ColumnNames | None, meanings: Sequence[str]) -> None:
+    def __init__(
+        self, columns: ColumnNames | None, holds: str | None = None, is_stated: bool = False
+    ) -> None:
         if isinstance(columns, str):  # "id,x,y" or "x=East,y=North", as the command line has them
             parts = [[side.strip() for side in part.split("=", 1)] for part in columns.split(",")]
             is_mapping = all(len(part) == 2 for part in parts)
@@ -39,6 +45,17 @@ class Columns:
         self.places = dict(columns) if isinstance(columns, Mapping) else {}
         is_list = columns is not None and not isinstance(columns, Mapping)
         self.listed = [str(name).strip() for name in columns or ()] if is_list else None
+        if holds is None and (meanings := self.listed or [*self.places]):
+            of_edges = end_columns(meanings) or {"source", "target", "weight"} & {*meanings}
+            holds = "edges" if of_edges and not coordinates(meanings) else "particles"
+        #: "particles", "edges" or "matrix", or None if the header is to tell.
+        self.holds = holds
+        #: Whether the ends of an edge are given by their place, so that no header is needed.
+        self.by_place = is_list or sum(str(c).isdecimal() for c in self.places.values()) > 1
+        #: Whether the user has said what the table is, by an option or by the file's ending.
+        self.is_stated = is_stated or columns is not None
+
+    def require(self, meanings: Sequence[str]) -> None:
         for meaning in self.places.keys() - set(meanings):
             raise ValueError(f"columns can say where {', '.join(meanings)} are, not {meaning!r}")
 
@@ -46,6 +63,15 @@ class Columns:
         """Count the names in a row that this argument refers to, and which so show the header."""
         wanted = {str(name).casefold() for name in [*self.places.values(), *(self.listed or ())]}
         return sum(cell.casefold() in wanted and not is_number(cell) for cell in row if cell)
+
+    def header_score(self, names: list[str], below: list[Row]) -> int:
+        """Return how many of a row's names are known, or 0 if any that is needed is absent."""
+        is_named = self.count_in(names) > 1
+        if self.holds in (None, "particles") and (is_named or coordinates(names)):
+            return 2 + len(columns_called(names, _OF_PARTICLES))
+        if self.holds in (None, "edges") and (is_named or end_columns(names, below)):
+            return 2 + len(columns_called(names, WEIGHTS))
+        return 0
 
     def names(self, path: FilePath, header: list[str] | None, width: int) -> list[str] | None:
         if self.listed is not None and len(self.listed) != width:
@@ -84,12 +110,23 @@ def end_columns(names: Sequence[str], below: Sequence[Row] = ()) -> Ends | None:
         of_nodes = _NODE_STEMS.fullmatch(stem) is not None
         if of_nodes and is_directed:
             ranks[pair] = 0
-        elif not _QUANTITY_STEMS.fullmatch(stem) and _heads_nodes(names, stem, pair, below):
+        elif not _QUANTITY_STEMS.fullmatch(stem) and _is_over_nodes(names, stem, pair, below):
             ranks.setdefault(pair, 1 if of_nodes and stem else 2 if is_directed else 3)
     best = [pair for pair, rank in ranks.items() if rank == min(ranks.values())]
     if not best or (len(best) > 1 and ranks[best[0]]):
         return None
     return Ends(*best[0], sure=ranks[best[0]] < 2)
+
+
+def find_ends(table: Table, first: int | None, second: int | None, advice: str) -> tuple[int, int]:
+    """Return the columns of the two ends: those that the user chose, or those named as a pair."""
+    if first is not None and second is not None:
+        return first, second
+    if (ends := end_columns(table.names or [], table.top())) is None:
+        names = [table.name(i) for i in range(table.width)]
+        message = f"no two of the columns {names} are known as the ends of a pair"
+        raise fault(table.path, None, f"{message}; name them, as in {advice}")
+    return ends.first if first is None else first, ends.second if second is None else second
 
 
 def _pairs_of_names(names: Sequence[str]) -> Iterator[tuple[tuple[int, int], str, bool]]:
@@ -111,21 +148,18 @@ def _pairs_of_names(names: Sequence[str]) -> Iterator[tuple[tuple[int, int], str
             yield (i, plain.index(partner)), stem, (first, second) in _ENDS
 
 
-def _heads_nodes(
+def _is_over_nodes(
     names: Sequence[str], stem: str, pair: tuple[int, int], below: Sequence[Row]
 ) -> bool:
-    """Whether a pair of names heads columns of nodes, and is not itself an edge such as n0, n1."""
+    """Whether a pair of names is above nodes, and is not itself an edge such as n0, n1."""
     cells = [row.cells[i] for row in below for i in pair if i < len(row.cells)]
     words = [cell.casefold() for cell in cells if not is_number(cell)]
     fractional = any(is_number(cell) and re.search(r"[.,]\d*[1-9]\d*$|e-", cell) for cell in cells)
     if fractional or any(names[i].casefold() in words for i in pair):
         return False
     # A word above numbers shows a header.
-    numeric = [
-        i
-        for i, cell in enumerate(below[-1].cells[: len(names)] if below else ())
-        if is_number(cell)
-    ]
+    last = below[-1].cells[: len(names)] if below else []
+    numeric = [i for i, cell in enumerate(last) if is_number(cell)]
     if numeric:
         return any(names[i] and not is_number(names[i]) for i in numeric)
     is_counted = names[pair[0]][-1].isdigit()

@@ -7,26 +7,16 @@ is a title, and says nothing about the table.
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ...space.columns import ALIASES, LENGTH_UNIT, bare, coordinates
-from .cells import (
-    SEPARATORS,
-    Row,
-    is_number,
-    is_sure_comment,
-    require_stored_values,
-    split_lines,
-    spreadsheet_rows,
-)
-from .files import FilePath, ReadError, fault, open_text, suffix
-from .formats import EXCEL
+from ....space.columns import ALIASES, LENGTH_UNIT, bare, coordinates
+from ..files import FilePath, fault
+from .cells import Row, Rows, is_comment, is_number
+from .columns import Columns, end_columns
 
-#: Given a row and the rows below it: how many of its names are known, or 0 if any needed is absent.
-Knows = Callable[[list[str], list[Row]], int]
-
+#: In order of preference. The last stands for any run of white space.
+_SEPARATORS = "\t;|, "
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 100_000
 _UNIT = re.compile(rf"[\[(].*[\])]|{LENGTH_UNIT}|[km]?n|[mµu]?s|k?g|deg|rad|-+", re.IGNORECASE)
 _PROSE = {"and", "are", "at", "by", "for", "in", "is", "of", "on", "the", "with"}
@@ -34,8 +24,8 @@ _PROSE |= {"coordinates", "positions"}
 
 
 @dataclass(frozen=True)
-class Head:
-    path: FilePath
+class TableLayout:
+    separator: str
     #: The first rows of data.
     rows: list[Row]
     #: The header's cells, or None if there is no header.
@@ -43,34 +33,45 @@ class Head:
     #: Whether the reader knows those names.
     known: bool = False
     units: list[str] = field(default_factory=list)
-    #: The separator of text, or the name of a spreadsheet's sheet.
-    separator: str | None = None
-    sheet: str | None = None
 
     @cached_property
-    def shape(self) -> tuple[bool, ...]:
-        return _usual_shape(self.rows)
+    def numeric(self) -> tuple[bool, ...]:
+        """Which columns hold numbers."""
+        return numeric_columns(self.rows)
 
     @property
     def width(self) -> int:
-        return len(self.shape) if self.names is None else len(self.names)
+        return len(self.numeric) if self.names is None else len(self.names)
 
 
-def read_head(path: FilePath, knows: Knows) -> Head:
-    head = _best_sheet(path, knows) if suffix(path) in EXCEL else _best_separator(path, knows)
-    if not head.rows:
-        raise fault(path, None, "the table has no rows of data")
-    if head.sheet is None and head.names and _may_have_row_names(head.names, head.rows):
+def sniff(path: FilePath, text: str, given: Columns, is_sheet: bool = False) -> TableLayout:
+    """Find a table's layout from its first rows. A spreadsheet's cells are parted by tabs."""
+    count = size = end = 0
+    for line in re.finditer(r".+\n?", text):
+        end = line.end()
+        if line[0].strip() and not is_comment(line[0]):
+            count, size = count + 1, size + len(line[0])
+        if count >= _SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and count > 20):
+            break
+    text = text[:end]
+    separators = "\t" if is_sheet else [s for s in _SEPARATORS if s in text or s == " "]
+    tables = (TableLayout(s, Rows(text, s).listed()) for s in separators)
+    layout = max((_find_header(table, given) for table in tables), key=_merit)
+    if is_sheet or layout.names is None:
+        return layout
+    if _has_row_names(layout.names, layout.rows):
+        return replace(layout, names=["", *layout.names], units=["", *layout.units])
+    if _may_have_row_names(layout.names, layout.rows):
         raise fault(
             path,
             None,
             "each row has one cell more than the header: either the first, a row name as R writes "
             "it, or the last, which is empty. Add a separator to that end of the header",
         )
-    return head
+    return layout
 
 
-def shape(cells: list[str]) -> tuple[bool, ...]:
+def numeric_cells(cells: list[str]) -> tuple[bool, ...]:
     """Say which cells are numbers, up to the last that is filled."""
     filled = next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)
     return tuple(map(is_number, cells[:filled]))
@@ -85,94 +86,93 @@ def _data_rows(rows: list[Row]) -> list[Row]:
     """Return the later rows, which are surely data: titles and headers come first."""
     plain = [row for row in rows if not row.is_marked]
     if len(plain) < 2:
-        plain = [row for row in rows if not is_sure_comment(f"{row.cells[0]} ")]
+        plain = [row for row in rows if not is_comment(row.cells[0])]
     return plain[len(plain) // 2 :][-20:]
 
 
-def _usual_shape(rows: list[Row]) -> tuple[bool, ...]:
-    shapes = Counter(shape(row.cells) for row in reversed(_data_rows(rows)))
-    return max(shapes, key=shapes.__getitem__, default=())
+def numeric_columns(rows: list[Row]) -> tuple[bool, ...]:
+    patterns = Counter(numeric_cells(row.cells) for row in reversed(_data_rows(rows)))
+    return max(patterns, key=patterns.__getitem__, default=())
 
 
-def _best_sheet(path: FilePath, knows: Knows) -> Head:
-    """Pass over sheets of notes: take the one with a known header, or else with rows of numbers."""
-    sheets = spreadsheet_rows(path, limit=_SAMPLE_ROWS)
-    heads = [_find_head(Head(path, rows, sheet=name), knows) for name, rows in sheets.items()]
-    ranks = [(head.known, head.known or sum(head.shape) > 1, bool(head.rows)) for head in heads]
-    best = [head for head, rank in zip(heads, ranks, strict=True) if rank == max(ranks)]
-    if len(best) > 1 and best[0].rows:
-        names = " and ".join(repr(head.sheet) for head in best)
-        raise fault(path, None, f"the sheets {names} hold data; save the one to read alone")
-    require_stored_values(path, str(best[0].sheet), _SAMPLE_ROWS)
-    return best[0]
-
-
-def _best_separator(path: FilePath, knows: Knows) -> Head:
-    lines, count, size = [], 0, 0
-    with open_text(path) as file:
-        for line in file:
-            lines.append(line)
-            if line.strip() and not is_sure_comment(line):
-                count, size = count + 1, size + len(line)
-            if count >= _SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and count > 20):
-                break
-    text, heads, error = "".join(lines), [], None
-    for separator in (s for s in SEPARATORS if s in text or s == " "):
-        rows: list[Row] = []
-        try:
-            rows.extend(split_lines(path, lines, separator))
-        except ReadError as found:  # the sample may end within a quoted cell
-            error = found
-        heads.append(_find_head(Head(path, rows, separator=separator), knows))
-    best = max(heads, key=_merit)
-    if error and not best.rows:
-        raise error
-    return best
-
-
-def _merit(head: Head) -> tuple[int, ...]:
+def _merit(layout: TableLayout) -> tuple[int, ...]:
     """The right separator shows the header, parts the rows alike, and leaves numbers whole."""
-    rows = [[cell for cell in row.cells if cell] for row in _data_rows(head.rows)]
+    rows = [[cell for cell in row.cells if cell] for row in _data_rows(layout.rows)]
     numbers = [sum(map(is_number, row)) for row in rows]
     numeric_rows = sum(1 < count == len(row) for row, count in zip(rows, numbers, strict=True))
-    widths = {len(shape(row.cells)) for row in _data_rows(head.rows)} | {head.width}
+    widths = {len(numeric_cells(row.cells)) for row in _data_rows(layout.rows)} | {layout.width}
     return (
         2 * sum(len(row) > 1 for row in rows) > len(rows),
-        head.known,
+        layout.known,
         2 * numeric_rows > len(rows),
-        len(widths) == 1 or head.separator not in ("\t", " "),  # tabs may only be for alignment
-        -1 if head.separator == " " else sum(numbers),  # names may hold spaces
+        len(widths) == 1 or layout.separator not in ("\t", " "),  # tabs may only be for alignment
+        -1 if layout.separator == " " else sum(numbers),  # names may hold spaces
     )
 
 
-def _find_head(table: Head, knows: Knows) -> Head:
+def _find_header(table: TableLayout, given: Columns) -> TableLayout:
     """Part the rows of `table` into titles, header, units and data."""
     rows, spaced = table.rows, table.separator == " "
-    header = _known_header(rows, knows, spaced)
+    header = _known_header(rows, given, spaced)
     known = header is not None
     if header is not None:
         start = header + 1
     else:
-        start = next((i for i in range(len(rows)) if _is_data(rows, i, table.shape)), len(rows))
+        start = next((i for i in range(len(rows)) if _is_data(rows, i, table.numeric)), len(rows))
         header, start = _unknown_header(rows, start, table)
+    if (edge := _first_edge(table, header, start, known, given)) is not None:
+        return TableLayout(table.separator, rows[edge:])
     names = None if header is None else _names(rows[header], spaced)
     if names is None:
-        names = _commented_header(rows, start, table, knows)
+        names = _commented_header(rows, start, table, given)
         known = names is not None
     units: list[str] = []
-    while names is not None and start < len(rows) - 1 and any(table.shape):
+    while names is not None and start < len(rows) - 1 and any(table.numeric):
         cells = rows[start].cells
-        if not is_sure_comment(f"{cells[0]} "):
-            if _is_units(cells, table.shape):
+        if not is_comment(cells[0]):
+            if _is_units(cells, table.numeric):
                 units = cells
             # TrackMate gives the names three times over.
-            elif any(shape(cells)) or sum(table.shape) < 2 or not knows(cells, []):
+            elif (
+                any(numeric_cells(cells))
+                or sum(table.numeric) < 2
+                or not given.header_score(cells, [])
+            ):
                 break
         start += 1
-    data = rows[start:]
-    if names is not None and table.sheet is None and _has_row_names(names, data):
-        names, units = ["", *names], ["", *units][: len(names) + 1]
-    return Head(table.path, data, names, known, units, table.separator, table.sheet)
+    return TableLayout(table.separator, rows[start:], names, known, units)
+
+
+def _first_edge(
+    table: TableLayout, header: int | None, start: int, known: bool, given: Columns
+) -> int | None:
+    """Return the first row that was taken for a title or the header, if it is an edge after all.
+
+    Nodes may have any names, such as "from" and "to", so a row's names alone do not settle it.
+    """
+    rows, usual, spaced = table.rows, table.numeric, table.separator == " "
+    names = [] if header is None else rows[header].cells
+    if given.holds == "particles" or coordinates(names):
+        return None
+    if given.holds != "edges" and not (known and end_columns(names)):
+        return None
+    is_sure = {"source", "target"} <= set(map(bare, names)) or given.count_in(names) > 0
+    for i, row in enumerate(rows[:start]):
+        found = numeric_cells(row.cells)
+        if row.is_marked or not 1 < len(found) <= max(len(usual), 3):
+            continue
+        fits = found[2:] == usual[2:]
+        if i != header:
+            has_no_title = given.is_stated and (header is None or (spaced and not is_sure))
+            if found == usual or (fits and (has_no_title or recurs(row.cells[:1], rows[start:]))):
+                return i
+        elif is_sure or not fits:
+            return None
+        elif any(usual):  # words above numbers, which in a list without commas may still be nodes
+            return i if given.is_stated and spaced and not (known or given.by_place) else None
+        elif given.by_place or (given.is_stated and spaced) or recurs(names[:2], rows[start:]):
+            return i
+    return None
 
 
 def _names(row: Row, spaced: bool) -> list[str]:
@@ -196,22 +196,22 @@ def _is_units(cells: list[str], usual: tuple[bool, ...]) -> bool:
     return not any(map(is_number, cells)) and any(map(_UNIT.fullmatch, over_numbers))
 
 
-def _known_header(rows: list[Row], knows: Knows, spaced: bool) -> int | None:
+def _known_header(rows: list[Row], given: Columns, spaced: bool) -> int | None:
     """Return the row that the reader knows best, down to the first data below any that it knows."""
     ranks: dict[int, tuple[bool, int]] = {}
-    shapes, last = [], _usual_shape(rows)
+    patterns, last = [], numeric_columns(rows)
     for i, row in enumerate(rows):
-        shapes.append(numbers := shape(row.cells))
-        if row.is_marked and row.cells[0] != "#":  # alone, it may head a column of numbers
+        patterns.append(numbers := numeric_cells(row.cells))
+        if row.is_marked and row.cells[0] != "#":  # alone, it may be above a column of numbers
             continue
-        if any(last) and numbers == last and (ranks or shapes.count(last) > 2):
+        if any(last) and numbers == last and (ranks or patterns.count(last) > 2):
             break
         if len(numbers) - sum(numbers) < 2 or (spaced and (row.is_marked or _is_prose(row.cells))):
             continue
         names, below = _names(row, spaced), rows[i + 1 :]
-        if score := knows(names, below):
-            usual = _usual_shape(below)
-            if shapes[:i].count(usual) < 3:  # or else it is in the midst of the data
+        if score := given.header_score(names, below):
+            usual = numeric_columns(below)
+            if patterns[:i].count(usual) < 3:  # or else it is in the midst of the data
                 ranks[i] = len(names) >= len(usual) - 1, score
     return max(ranks, key=ranks.__getitem__, default=None)
 
@@ -221,7 +221,7 @@ def _is_data(rows: list[Row], i: int, usual: tuple[bool, ...]) -> bool:
     row = rows[i]
     if row.is_marked:
         return is_marked_data(row, usual)
-    found, filled = shape(row.cells), sum(map(bool, row.cells))
+    found, filled = numeric_cells(row.cells), sum(map(bool, row.cells))
     if found == usual or 2 * sum(found) > filled:
         return True
     # The nodes of an edge may be words in one row and numbers in the next.
@@ -232,21 +232,21 @@ def _is_data(rows: list[Row], i: int, usual: tuple[bool, ...]) -> bool:
 
 def is_marked_data(row: Row, usual: tuple[bool, ...]) -> bool:
     """Whether a row that starts with # or % is data whose first cell is a name, such as #A1."""
-    name, found = row.cells[0], shape(row.cells)
-    if is_sure_comment(f"{name} ") or not usual or (usual[0] and is_number(name[1:])):
+    name, found = row.cells[0], numeric_cells(row.cells)
+    if is_comment(name) or not usual or (usual[0] and is_number(name[1:])):
         return False
     return found[1:] == usual[1:] or (sum(found[1:]) > 1 and len(row.cells) >= len(usual))
 
 
-def _unknown_header(rows: list[Row], start: int, table: Head) -> tuple[int | None, int]:
+def _unknown_header(rows: list[Row], start: int, table: TableLayout) -> tuple[int | None, int]:
     """Return the header right above the data, if there is one, and where the rows below start."""
     if start < len(rows) and _is_numbering(rows[start].cells, rows[start + 1 :], table):
         return start, start + 1
-    spaced, size = table.separator == " ", len(table.shape)
+    spaced, size = table.separator == " ", len(table.numeric)
     above = [i for i in range(start) if not rows[i].is_marked]
-    for i in reversed(above if any(table.shape) else ()):
+    for i in reversed(above if any(table.numeric) else ()):
         names = _names(rows[i], spaced)
-        if any(found := shape(names)) or _is_units(names, table.shape):
+        if any(found := numeric_cells(names)) or _is_units(names, table.numeric):
             continue
         fits = (len(found) == size and not _is_prose(names)) if spaced else len(found) >= size
         if fits or (len(found) > 1 and _has_row_names(names, rows[i + 1 :])):
@@ -256,9 +256,9 @@ def _unknown_header(rows: list[Row], start: int, table: Head) -> tuple[int | Non
     return None, start if spaced else next(holed, start)
 
 
-def _is_numbering(cells: list[str], below: list[Row], table: Head) -> bool:
+def _is_numbering(cells: list[str], below: list[Row], table: TableLayout) -> bool:
     """Whether a row of numbers labels the columns: of a matrix, or as pandas does by default."""
-    size, labels = len(table.shape), [row.cells[0] for row in below]
+    size, labels = len(table.numeric), [row.cells[0] for row in below]
     across = cells[1 - size :]
     if size > 3 and len(labels) > 2 and across[: len(labels)] == labels:
         has_corner = len(cells) < size or not is_number(cells[0])
@@ -269,19 +269,21 @@ def _is_numbering(cells: list[str], below: list[Row], table: Head) -> bool:
     return len(counted) > 1 and all("." in c for row in below for c in row.cells[-len(counted) :])
 
 
-def _commented_header(rows: list[Row], start: int, table: Head, knows: Knows) -> list[str] | None:
+def _commented_header(
+    rows: list[Row], start: int, table: TableLayout, given: Columns
+) -> list[str] | None:
     """Return the names in a comment above the data, as numpy.savetxt and Yade write them."""
     for row in reversed([row for row in rows[:start] if row.is_marked]):
-        text = (table.separator or "\t").join(row.cells).lstrip("#% \t")
+        text = table.separator.join(row.cells).lstrip("#% \t")
         text = re.sub(r"^\w+:\s|^format\s(?=\w+_)", "", text, flags=re.IGNORECASE)
         if re.fullmatch(r"(id_)?x_y_z_r\w*", text):
             text = text.replace("_", " ")
         # A comment need not have the separator of the data.
-        for separator in (table.separator or "\t", ",", " "):
-            for parted in split_lines(table.path, [text.replace('"', "")], separator):
+        for separator in (table.separator, ",", " "):
+            for parted in Rows(text.replace('"', ""), separator).listed():
                 names = _names(parted, separator == " ")
-                fits = len(shape(names)) == len(table.shape) and not _is_prose(names)
-                if fits and knows(names, rows[start:]):
+                fits = len(numeric_cells(names)) == len(table.numeric) and not _is_prose(names)
+                if fits and given.header_score(names, rows[start:]):
                     return names
     return None
 
@@ -289,8 +291,8 @@ def _commented_header(rows: list[Row], start: int, table: Head, knows: Knows) ->
 def _has_row_names(names: list[str], data: list[Row]) -> bool:
     """R writes a name before each row, and none above them."""
     data = [row for row in data if not row.is_marked]
-    widths = {(len(row.cells), len(shape(row.cells))) for row in _data_rows(data)}
-    if widths != {(len(names) + 1, len(shape(names)) + 1)}:
+    widths = {(len(row.cells), len(numeric_cells(row.cells))) for row in _data_rows(data)}
+    if widths != {(len(names) + 1, len(numeric_cells(names)) + 1)}:
         return False
     firsts = [row.cells[0] for row in data]
     if bare(names[0]) == "id" and not all(re.fullmatch(r"\w+", c) for c in data[0].cells[1:2]):

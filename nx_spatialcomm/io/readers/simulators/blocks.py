@@ -9,23 +9,19 @@ from typing import IO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._kernels.numbers import parse_rows
-from ...core import checks
-from ...space.columns import Column
-from ...space.geometry import Box, Index
-from .files import FilePath, fault
-from .records import is_whole
+from ...._kernels.numbers import parse_rows
+from ....core import checks
+from ....space.columns import Column
+from ....space.geometry import Box, Index
+from ..files import FilePath, fault
+from ..validation import is_whole
 
 _WHOLE = {"id", "type", "mol", "proc", "index", "ix", "iy", "iz"}
 _CELL = re.compile(r"[^\0- ]+")
 
 
 def is_float(cell: str) -> bool:
-    try:
-        float(cell.encode())
-    except ValueError:
-        return False
-    return True
+    return parse_rows([cell], np.zeros(1, bool))[1] < 0
 
 
 @dataclass(frozen=True)
@@ -136,9 +132,10 @@ class Lines:
         return int(text)
 
     def numbers(self, cells: list[str], count: int, what: str) -> list[float]:
-        if len(cells) != count or not all(map(is_float, cells)):
+        numbers, faulty = parse_rows(cells, np.zeros(1, bool))
+        if len(cells) != count or faulty >= 0:
             raise self.fault(f"{what} needs {count} numbers")
-        return list(map(float, cells))
+        return list(numbers[0].tolist())
 
     def box(self, cell: ArrayLike, periodic: ArrayLike, origin: ArrayLike) -> Box:
         try:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...space.columns import Column
-from ...space.geometry import Box
-from ...space.particles import Particles
+from ....space.columns import Column
+from ....space.geometry import Box
+from ....space.particles import Particles
+from ..files import FilePath, ReadError, fault, opened, option
+from ..validation import checked, from_arrays
 from .blocks import Block, Lines, is_float
 from .dumps import tilted_box
-from .files import FilePath, ReadError, fault, open_text, option
-from .records import checked, from_arrays
 
 _COMMON_STYLES = {
     "atomic": "id type x y z",
@@ -38,7 +38,7 @@ Columns = dict[str, Column]
 
 
 def read_data(path: FilePath, atom_style: str | None) -> Particles:
-    with open_text(path) as file:
+    with opened(path) as file:
         reader = Lines(path, file)
         header, count, hint = _read_header(reader)
         box = _box(reader, header)

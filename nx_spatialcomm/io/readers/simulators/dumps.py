@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...space.columns import Column
-from ...space.geometry import Box
-from ...space.particles import Particles
+from ....core.arrays import Floats
+from ....space.columns import Column
+from ....space.geometry import Box
+from ....space.particles import Particles
+from ..files import FilePath, fault, opened
+from ..validation import checked, from_arrays, is_whole
 from .blocks import Block, Lines
-from .files import FilePath, fault, open_text
-from .records import checked, from_arrays, is_whole
 
 _MAYBE_WORDS = ("element", "typelabel", "type")
 _COORDINATE_STYLES = ("", "u", "s", "su")  # plain, unwrapped, scaled, and both
@@ -74,7 +74,7 @@ class Snapshot:
 
 def snapshots(path: FilePath) -> Iterator[Snapshot]:
     """Yield each frame of a dump, once the line after it shows that it is whole."""
-    with open_text(path) as file:
+    with opened(path) as file:
         reader = Lines(path, file)
         line = reader.next()
         while line:

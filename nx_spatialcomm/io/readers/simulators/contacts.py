@@ -1,5 +1,7 @@
 """Read lists of contacts, and match each to the particles of its own timestep."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,19 +9,19 @@ from itertools import chain, zip_longest
 from math import inf
 from typing import Any, TypeAlias, cast, overload
 
-from ...convert.types import Built
-from ...space.columns import bare, columns_called, find_frames, natural_order
-from ...space.particles import Particles, as_particles
-from . import formats
+from ....convert.types import Built
+from ....core.docstrings import shares_parameters
+from ....space.columns import bare, columns_called, find_frames, natural_order
+from ....space.particles import Particles, as_particles
+from .. import formats
+from ..files import FilePath, blaming, fault
+from ..series import Frame, Paths, expand, in_order, pick_frame, title
+from ..tables.columns import ColumnNames, Columns, find_ends
+from ..tables.particles import split_frames
+from ..tables.table import Table
 from .contact_columns import MEANINGS
 from .contact_lists import ContactList, contacts_graph
 from .dumps import Snapshot, snapshots
-from .edge_lists import find_ends, knows_edges
-from .files import FilePath, blaming, fault
-from .naming import ColumnNames, Columns
-from .series import Frame, Paths, expand, in_order, pick_frame, title
-from .sheets import Sheet
-from .tables import read_table, split_frames
 
 #: A timestep, or a value of the column that tells frames apart, which may be text.
 Time: TypeAlias = Any
@@ -38,7 +40,9 @@ class ContactFrame(Frame[ContactList]):
             return self.timestep, particles.timestep
         names = list(particles.columns)
         if self.clock and len(particles) and (found := columns_called(names, [self.clock[0]])):
-            return self.clock[1], particles.columns[names[found[0]]][:1].tolist()[0]
+            times = self.clock[1], particles.columns[names[found[0]]][:1].tolist()[0]
+            ours, theirs = (int(t) if str(t).isdecimal() else t for t in times)  # 007 is frame 7
+            return ours, theirs
         return None
 
 
@@ -60,6 +64,7 @@ def read_contacts(
     columns: ColumnNames | None = None,
     create_using: type[Built] | None = None,
 ) -> Iterator[Built]: ...
+@shares_parameters()
 def read_contacts(
     path: Paths,
     particles: Particles | Iterable[Particles],
@@ -77,17 +82,18 @@ def read_contacts(
     ----------
     path : str, path or sequence of them
         A LAMMPS or LIGGGHTS ``dump local``, or a table of two ids and perhaps a force. Several
-        files are one series, as in :func:`read_particles`.
+        files, or a pattern such as ``"pairs.*.txt"``, are one series.
     particles : Particles, or an iterable of them
-        With ids. A trajectory is matched in one pass over the file.
+        If they have no ids, a table of contacts counts their rows. A trajectory is matched in one
+        pass over the file.
     frame : int, optional
         Which of the file's lists, where timesteps do not tell. By default the first.
     columns : sequence of str, dict or str, optional
         Where ``id1``, ``id2``, and the normal ``force`` or the vector ``fx``, ``fy``, ``fz`` are,
-        as in :func:`read_particles`; ``tx``, ``ty`` and ``tz`` are friction to add to that vector.
-        By default they are known by name, or in a dump from the particles' positions.
-    create_using : type, optional
-        As in :func:`contact_graph`.
+        by name or by index from 0, as in ``"id1=1,id2=2,force=5"``. ``tx``, ``ty`` and ``tz`` are
+        friction to add to that vector, and ``force=none`` says that there is no force. By default
+        they are known by name, or in a dump from the particles' positions.
+    create_using
 
     Returns
     -------
@@ -96,6 +102,18 @@ def read_contacts(
         normal ``force``, and ``tensile`` (1 or 0) if any pulls. Where it has vectors, ``fx``,
         ``fy`` and ``fz`` are the whole force on one end or the other. A trajectory gives a graph
         for each of its frames that has a list.
+
+    See Also
+    --------
+    read_particles, contact_graph, force_chains
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("forces.csv").write_text("id1,id2,force\\n0,1,5.0\\n")
+    >>> discs = sc.Particles(np.array([[0.0, 0], [1, 0]]))
+    >>> list(sc.read_contacts("forces.csv", discs).edges(data="force"))
+    [(0, 1, 5.0)]
     """
     if isinstance(particles, Iterator | list | tuple):
         if frame is not None:
@@ -109,14 +127,15 @@ def read_contacts(
 def _pick(
     files: list[FilePath], particles: Particles, frame: int | None, columns: ColumnNames | None
 ) -> ContactFrame:
-    match, times = None, []
-    for index, found in enumerate(_frames(files, columns)):
+    match, times, lists = None, [], _frames(files, columns)
+    for index, found in enumerate(lists):
         if (moments := found.moments(particles)) is None:
             if found.timeless and len(files) == 1:
                 return found
             if frame is None and found.clock and particles.timestep is not None:
                 raise fault(title(files), None, "its frames have no timesteps: give frame=")
-            return pick_frame(title(files), _frames(files, columns), frame or 0)
+            lists = _frames(files, columns) if index else chain([found], lists)
+            return pick_frame(title(files), lists, frame or 0)
         times.append(moments[0])
         # After reset_timestep or a second run, a step may come twice.
         if moments[0] == moments[1] and (match is None or index == frame or (frame or 0) < 0):
@@ -194,21 +213,21 @@ def _no_match(files: list[FilePath], listed: list[Time], wanted: list[Time]) -> 
 
 
 def _frames(files: list[FilePath], columns: ColumnNames | None) -> Iterator[ContactFrame]:
-    given = Columns(columns, (*MEANINGS, "frame"))
-    return cast("Iterator[ContactFrame]", in_order(files, partial(_file_frames, given)))
+    return cast("Iterator[ContactFrame]", in_order(files, partial(_file_frames, columns)))
 
 
-def _file_frames(given: Columns, path: FilePath) -> Iterator[ContactFrame]:
-    found = formats.identify(path)
-    if found == "dump":
+def _file_frames(columns: ColumnNames | None, path: FilePath) -> Iterator[ContactFrame]:
+    file = formats.identify(path, columns=columns, holds="edges")
+    file.columns.require((*MEANINGS, "frame"))
+    if file.format == "dump":
         for snapshot in snapshots(path):
             if snapshot.kind == "ATOMS":
                 raise snapshot.fault("this lists particles, not contacts")
-            yield ContactFrame(snapshot.timestep, partial(_from_dump, snapshot, given))
-    elif found in (formats.TABLE, "edges"):
-        yield from _table_frames(path, given)
+            yield ContactFrame(snapshot.timestep, partial(_from_dump, snapshot, file.columns))
+    elif file.table is not None:
+        yield from _table_frames(file.table, file.columns)
     else:
-        raise fault(path, None, f"contacts are a dump or a table, but this is the format {found}")
+        raise fault(path, None, f"contacts are a dump or a table, not the format {file.format}")
 
 
 def _from_dump(snapshot: Snapshot, given: Columns) -> ContactList:
@@ -219,26 +238,26 @@ def _from_dump(snapshot: Snapshot, given: Columns) -> ContactList:
         chosen.get(end, names.index(end) if end in names else None) for end in MEANINGS[:2]
     )
     ends = None if first is None or second is None else (first, second)
-    sheet = Sheet(path, names, snapshot.columns(), snapshot.block.lines)
-    return ContactList(sheet, chosen, ends, is_dump=True)
+    table = Table(path, names, snapshot.columns(), snapshot.block.lines)
+    return ContactList(table, chosen, ends, is_dump=True)
 
 
-def _table_frames(path: FilePath, given: Columns) -> Iterator[ContactFrame]:
-    sheet = read_table(path, partial(knows_edges, given=given))
-    names = given.names(path, sheet.names, sheet.width)
+def _table_frames(table: Table, given: Columns) -> Iterator[ContactFrame]:
+    path = table.path
+    names = given.names(path, table.names, table.width)
     if names is None:
-        is_plain = sheet.width < 4 and not given.places
-        names = ["id1", "id2", "force"][: sheet.width] if is_plain else [""] * sheet.width
-    sheet, chosen = replace(sheet, names=names), given.chosen(path, names, sheet.width)
+        is_plain = table.width < 4 and not given.places
+        names = ["id1", "id2", "force"][: table.width] if is_plain else [""] * table.width
+    table, chosen = replace(table, names=names), given.chosen(path, names, table.width)
     advice = "columns='id1=A,id2=B,force=F' or --contact-columns id1=A,id2=B,force=F"
-    ends = find_ends(sheet, chosen.get("id1"), chosen.get("id2"), advice)
-    listed = ContactList(sheet, chosen, ends, is_dump=False)
+    ends = find_ends(table, chosen.get("id1"), chosen.get("id2"), advice)
     with blaming(path, "a table of contacts"):
-        clocks, frames = find_frames(names, sheet.values, chosen)
+        clocks, frames = find_frames(names, table.values, chosen)
+    listed = ContactList(table, chosen, ends, is_dump=False, clocks=clocks)
     if frames is None:
         yield ContactFrame(None, lambda: listed, timeless=True)
         return
-    for rows, step in split_frames(sheet, clocks, frames):
-        clock = bare(names[clocks[0]]), sheet.values(clocks[0])[rows[:1]].tolist()[0]
-        load = partial(listed._replace, sheet=sheet.take(rows))
+    for rows, step in split_frames(table, clocks, frames):
+        clock = bare(names[clocks[0]]), table.values(clocks[0])[rows[:1]].tolist()[0]
+        load = partial(listed._replace, table=table.take(rows))
         yield ContactFrame(step, load, clock if len(clocks) == 1 else None)

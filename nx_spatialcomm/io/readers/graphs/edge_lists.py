@@ -1,0 +1,132 @@
+"""Tables of edges."""
+
+import re
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from ....convert.types import NetworkXGraph
+from ..files import FilePath, blaming, fault, option, read_text
+from ..tables.cells import is_number
+from ..tables.columns import Columns, find_ends
+from ..tables.table import Table
+from ..validation import is_whole
+from .weights import weight_among
+
+MEANINGS = ("source", "target", "weight")
+
+Edge = tuple[Hashable, Hashable, dict[str, Any]]
+
+
+def read_networkx_list(path: FilePath, adjacency: bool, directed: bool | None) -> NetworkXGraph:
+    lines = ["" if line.startswith("%") else line for line in read_text(path).splitlines()]
+    for number, line in enumerate(lines, 1):
+        if len(line.partition("#")[0].split()) == 1 and not adjacency:  # NetworkX would skip it
+            raise fault(path, number, "an edge needs two nodes")
+    with blaming(path, "an adjacency list" if adjacency else "an edge list"):
+        parse: Any = nx.parse_adjlist if adjacency else nx.parse_edgelist
+        rows = (line for line in lines if line.partition("#")[0].strip())
+        listed = parse(rows, create_using=nx.MultiDiGraph)
+        if all(re.fullmatch("-?(0|[1-9][0-9]*)", node) for node in listed):
+            listed = nx.relabel_nodes(listed, int)
+        return _graph(list(listed.edges(data=True)), bool(directed), list(listed))
+
+
+def from_edge_list(table: Table, given: Columns, directed: bool | None) -> NetworkXGraph:
+    given.require(MEANINGS)
+    if table.width < 2:
+        raise fault(table.path, int(table.lines[0]), "an edge needs two nodes")
+    if table.names is None and given.listed is None:
+        _check_without_header(table, given)
+    names = given.names(table.path, table.names, table.width)
+    names = names or ([""] * table.width if given.places else [*MEANINGS[: table.width]])
+    chosen = given.chosen(table.path, names, table.width)
+    table = replace(table, names=names)
+    advice = option("columns", "source=A,target=B")
+    ends = find_ends(table, chosen.get("source"), chosen.get("target"), advice)
+    first, second = (nodes.tolist() for nodes in table.labels(*ends))
+    # The index of a DataFrame has no name.
+    others = [i for i, name in enumerate(names) if i not in ends and name not in ("", "Unnamed: 0")]
+    data = {table.name(i).lower(): table.values(i).tolist() for i in others}
+    found = weight_among([names[i] for i in others], lambda k: table.values(others[k]))
+    weight = chosen.get("weight", None if found is None else others[found])
+    data.pop("weight", None)
+    if weight is not None:
+        data["weight"] = table.numbers(weight).tolist()
+    rows = zip(first, second, *data.values(), strict=True)
+    edges: list[Edge] = [(u, v, dict(zip(data, values, strict=True))) for u, v, *values in rows]
+    # Gephi says of each edge whether it is directed.
+    kinds = [str(kind).lower() for kind in data.get("type", ())]
+    if directed is None and "directed" in kinds:
+        for row in np.flatnonzero(~np.isin(kinds, ["directed", "undirected"]))[:1]:
+            column = [name.lower() for name in names].index("type")
+            raise table.fault(row, column, "it must be Directed or Undirected")
+        both_ways = [edge for edge, kind in zip(edges, kinds, strict=True) if kind == "undirected"]
+        edges, directed = edges + [(v, u, d) for u, v, d in both_ways if u != v], True
+    summed = {"weight"} if weight is None else {"weight", table.name(weight).lower()}
+    return _graph(edges, bool(directed), summed=summed)
+
+
+def _check_without_header(table: Table, given: Columns) -> None:
+    line, top = int(table.lines[0]), table.top()[0].cells
+    if table.width > 3 and not given.places:
+        advice = f"name them, as in {option('columns', 'source,target,weight,time')}"
+        raise fault(table.path, line, f"{table.width} columns have no header; {advice}")
+    for column in () if given.places else (0, 1):
+        if (values := table.values(column)).dtype != object:
+            for row in np.flatnonzero(~is_whole(values))[:1]:
+                raise table.fault(row, column, "a node is a whole number or a word")
+    if len(table) == 1 or given.is_stated or any(map(is_number, top)):
+        return
+    if not any((table.text(i)[1:] == name).any() for i in range(table.width) for name in top[:2]):
+        as_header = option("columns", f"source={top[0]},target={top[1]}")
+        as_edge = option("columns", ",".join(["source", "target", "label"][: table.width]))
+        raise fault(table.path, line, f"{top} may be a header ({as_header}) or an edge ({as_edge})")
+
+
+def _graph(
+    edges: list[Edge],
+    directed: bool,
+    nodes: Iterable[Hashable] = (),
+    summed: Iterable[str] = ("weight",),
+) -> NetworkXGraph:
+    """Parallel edges add up, but are kept apart if they have more than the `summed` values."""
+    if not directed:
+        edges = _without_mirrors(edges)
+    G: NetworkXGraph = nx.DiGraph() if directed else nx.Graph()
+    G.add_nodes_from(nodes)
+    G.add_edges_from(edges)
+    if G.number_of_edges() == len(edges):
+        return G
+    if any(data.keys() - summed for *_, data in edges):
+        multi: nx.MultiGraph[Hashable] = nx.MultiDiGraph() if directed else nx.MultiGraph()
+        multi.add_nodes_from(G)
+        # The stubs lack NetworkX's form of an edge with a key.
+        multi.add_edges_from((u, v, None, data) for u, v, data in edges)  # type: ignore[misc]
+        return multi
+    nx.set_edge_attributes(G, 0.0, "weight")
+    for u, v, data in edges:
+        totals = G[u][v]
+        totals.update(dict.fromkeys(summed, totals["weight"] + data.get("weight", 1)))
+    return G
+
+
+def _without_mirrors(edges: list[Edge]) -> list[Edge]:
+    """An edge may be listed from both ends. But if any two such rows differ, every row counts."""
+    forward: dict[tuple[Hashable, Hashable], list[dict[str, Any]]] = {}
+    backward: dict[tuple[Hashable, Hashable], list[dict[str, Any]]] = {}
+    kept = []
+    for edge in edges:
+        u, v, data = edge
+        if u != v and (v, u) in forward:
+            backward.setdefault((v, u), []).append(data)
+        else:
+            forward.setdefault((u, v), []).append(data)
+            kept.append(edge)
+    # As text, so that one NaN equals another.
+    return (
+        kept if all(str(forward[pair]) == str(rows) for pair, rows in backward.items()) else edges
+    )

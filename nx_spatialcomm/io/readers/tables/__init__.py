@@ -1,0 +1,1 @@
+"""Tables in text, spreadsheets and NumPy's files: their layout, their cells and their meaning."""

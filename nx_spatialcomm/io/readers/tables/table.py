@@ -1,0 +1,150 @@
+"""The columns of a table, as numbers or as names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...._kernels.numbers import FORMS
+from ....core.arrays import Floats
+from ....space.columns import Column
+from ....space.geometry import Index
+from ..files import FilePath, fault
+from ..validation import is_whole
+from .cells import Cells, Row, is_number
+
+_POINT, _COMMA, _NAME_LIKE, _DIGITS, _OTHER = FORMS
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+")
+_PLAIN_NUMBER = str.maketrans(",−d", ".-e")
+_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "null")
+
+
+@dataclass(frozen=True)
+class Table:
+    path: FilePath
+    #: The header's cells, or None if there is no header.
+    names: list[str] | None
+    columns: Sequence[Cells | Column]
+    lines: Index
+    units: Sequence[str] = ()
+    separator: str | None = None
+    _values: dict[int, Column] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    def take(self, rows: Index | slice) -> "Table":
+        columns = [cells[rows] for cells in self.columns]
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def top(self) -> list[Row]:
+        """Return the first rows, as text."""
+        top = self.take(slice(200))
+        columns = map(top.text, range(self.width))
+        return [Row(line, cells) for line, *cells in zip(top.lines.tolist(), *columns, strict=True)]
+
+    def name(self, column: int) -> str:
+        return (self.names and self.names[column]) or f"column {column + 1}"
+
+    def text(self, column: int) -> Column:
+        cells = self.columns[column]
+        if isinstance(cells, Cells):
+            return cells.text
+        texts = (str(number).removesuffix(".0").replace("nan", "") for number in cells.tolist())
+        return cells if cells.dtype == object else np.fromiter(texts, object)
+
+    def values(self, column: int) -> Column:
+        """Return a column as numbers, with NaN for missing ones, if that loses nothing."""
+        if column not in self._values:
+            cells = self.columns[column]
+            try:
+                values = self.floats(column) if isinstance(cells, Cells) else cells
+            except ValueError:
+                values = self.text(column)
+            if self._has(column, _DIGITS) and not self._has(column, _POINT):
+                values = as_labels(self.text(column).tolist())  # 007 is a name, not 7
+            self._values[column] = values
+        return self._values[column]
+
+    def _has(self, column: int, form: int) -> bool:
+        cells = self.columns[column]
+        return isinstance(cells, Cells) and bool((cells.parsed[1] == form).any())
+
+    def numbers(self, column: int) -> Floats:
+        """Return a column that must be finite numbers throughout."""
+        numbers = self.values(column)
+        numbers = numbers if numbers.dtype == np.float64 else self.floats(column)
+        for row in np.flatnonzero(~np.isfinite(numbers))[:1]:
+            raise self.fault(row, column, "it must be a finite number")
+        return numbers
+
+    def floats(self, column: int) -> Floats:
+        """Return a column of numbers that may be missing, with decimal points or commas."""
+        cells = self.columns[column]
+        if not isinstance(cells, Cells):
+            if cells.dtype == object:
+                raise self.fault(0, column, "it must be a number")
+            return cells.astype(np.float64, copy=False)
+        numbers, forms = cells.parsed
+        others = np.flatnonzero(forms == _OTHER)
+        for rows in (others[:1], others[1:]):  # so that a column of words is soon given up
+            for row, cell in zip(rows.tolist(), cells[rows].text, strict=True):
+                if cell not in _MISSING:
+                    numbers[row] = self._unusual_number(row, column, cell)
+        if len(commas := np.flatnonzero(forms == _COMMA)):
+            # Spreadsheets separate with semicolons just where the comma marks decimals.
+            grouped = self.separator != ";" and all(map(_GROUPED.fullmatch, cells[commas].text))
+            if grouped or self._has(column, _POINT):
+                raise self.fault(commas[0], column, "a comma may mark decimals or thousands here")
+        return numbers
+
+    def _unusual_number(self, row: int, column: int, cell: str) -> float:
+        """Read such as "inf", or a number with a true minus sign."""
+        if "," in cell and is_number(cell) and ("." in cell or _GROUPED.fullmatch(cell)):
+            raise self.fault(row, column, "a comma may mark decimals or thousands here")
+        try:
+            return float(cell.lower().translate(_PLAIN_NUMBER) if is_number(cell) else "")
+        except ValueError:
+            raise self.fault(row, column, "it must be a number") from None
+
+    def labels(self, *columns: int, blanks: bool = False) -> list[Column]:
+        """Return columns of names: whole numbers if all in them are such, and otherwise text."""
+        import pandas as pd
+
+        given = [self.values(column) for column in columns]
+        whole = all(v.dtype.kind == "i" or (v.dtype != object and is_whole(v).all()) for v in given)
+        if whole and not any(self._has(column, _NAME_LIKE) for column in columns):
+            return [values.astype(np.int64, copy=False) for values in given]
+        codes, distinct = pd.factorize(np.concatenate([self.text(column) for column in columns]))
+        # Among words, NA may be Namibia.
+        among_numbers = all(_is_gap(name) or is_number(name) for name in distinct)
+        for code, name in enumerate(() if blanks else distinct):
+            if not name or (among_numbers and _is_gap(name)):
+                which, row = divmod(int(np.argmax(codes == code)), len(self))
+                raise self.fault(row, columns[which], "it cannot be empty")
+        return np.split(as_labels(distinct.tolist())[codes], len(columns))
+
+    def fault(self, row: int | np.intp, column: int, reason: str) -> ValueError:
+        message = f"{self.name(column)} is {self.take(slice(row, row + 1)).text(column)[0]!r:.40}"
+        return fault(self.path, int(self.lines[row]), f"{message}, but {reason}")
+
+
+def _is_gap(cell: str) -> bool:
+    return cell in _MISSING or (cell[0] == "#" and cell[-1] in "!?")
+
+
+def as_labels(texts: list[str]) -> Column:
+    """Return names as whole numbers if all are written so, and else as text."""
+    if all(re.fullmatch(r"-?(?!0\d)\d{1,18}", text) for text in texts):
+        return np.array(list(map(int, texts)), np.int64)
+    if all(re.fullmatch(r"-?(?!0\d)\d{1,15}\.0*", text) for text in texts):
+        return np.array(texts, np.float64).astype(np.int64)
+    # Our own CSV has an apostrophe before a name that a spreadsheet would take for a formula.
+    texts = [re.sub(r"^'(?=[-=+@])", "", text) for text in texts]
+    return np.array([unicodedata.normalize("NFC", text) for text in texts], object)
