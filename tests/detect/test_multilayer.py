@@ -120,13 +120,14 @@ def test_equal_layers_get_one_partition():
 @pytest.mark.filterwarnings("ignore::nx_spatialcomm.UnstablePartitionWarning")
 @pytest.mark.parametrize("ordered", [True, False])
 def test_by_default_layers_reveal_groups_that_each_alone_is_too_sparse_for(ordered):
-    graphs = [nx.planted_partition_graph(4, 25, 0.2, 0.025, seed=seed) for seed in range(6)]
+    graphs = [nx.planted_partition_graph(4, 25, 0.2, 0.03, seed=seed) for seed in range(6)]
 
     def score(**options):
         found = sc.multilayer_communities(graphs, ordered=ordered, seed=1, **options)
         return np.mean([adjusted_rand_score([v // 25 for v in c], [*c.values()]) for c in found])
 
-    assert score() > 0.9 > score(coupling=0)
+    assert score() > 0.95
+    assert score(coupling=0) < 0.9
 
 
 def test_each_library_and_any_number_of_threads_give_the_same():

@@ -6,9 +6,11 @@ from itertools import chain
 from ...core import tasks
 from .. import outputs
 from ..choice import choose_method
-from ..inputs import Sample, read_samples, refuse
+from ..inputs import Sample, read_samples, refuse, weight_note
 from ..methods.base import Method
+from ..methods.force_chains import ForceChains
 from ..methods.gravity import Gravity
+from ..methods.potts import Potts
 from ..results import check_outputs, recording
 
 
@@ -31,7 +33,14 @@ def run(options: Namespace) -> None:
         summary = follow(chain([first], samples), method, options)
     else:
         summary = _one_frame(first, method, options)
-    print(f"{summary}\n{why}".rstrip())
+    print("\n".join(filter(None, [summary, why, _weights(first, method, options)])))
+
+
+def _weights(sample: Sample, method: Method, options: Namespace) -> str:
+    if isinstance(method, Potts | Gravity | ForceChains):
+        default = "force" if isinstance(method, ForceChains) else "weight"
+        return weight_note(options, sample.graph, default)
+    return "This method uses no weights." if sample.particles is None else ""
 
 
 def _one_frame(sample: Sample, method: Method, options: Namespace) -> str:
