@@ -1,11 +1,14 @@
 """Graphs of particles that touch."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..convert import particle_graph, placed_particles
 from ..convert.types import BoxLike, Built
 from ..core import checks
+from ..core.docstrings import shares_parameters
 from ..space.geometry import Geometry
 from ..space.nearby import pairs_within
 from ..space.particles import ParticlesLike
@@ -14,6 +17,7 @@ from .gaps import allowing_for_errors
 from .neighbours import neighbour_graph
 
 
+@shares_parameters()
 def contact_graph(
     particles: ParticlesLike,
     radii: ArrayLike | None = None,
@@ -39,17 +43,23 @@ def contact_graph(
         The gap, as a share of the distance at contact, that still counts as touching. By default
         it follows from the data: their precision and, for measured positions, the first peak of
         the gaps. A simulation's exact positions get none.
-    box : Box or array_like, optional
-        Overrides the particles' own box. Distances are those of the nearest periodic images.
-        With "geographic", positions are longitude and latitude, and lengths are in kilometres.
-    create_using : type, optional
-        ``networkx.Graph`` (the default), ``igraph.Graph`` or ``scipy.sparse.csr_array``.
+    box, create_using
 
     Returns
     -------
     graph
         Nodes are named by particle id, or else 0 to n − 1. They carry ``x``, ``y`` (and ``z``)
         and, where known, ``radius`` and ``type``. The graph carries ``box`` and ``cutoff``.
+
+    Warns
+    -----
+    UserWarning
+        If noise has drowned the peak of contacts, so that a `tolerance` is needed.
+
+    See Also
+    --------
+    neighbour_graph : Joins each particle to its first shell, with no radii.
+    read_contacts : Reads a simulator's own list of contacts, with their forces.
 
     Examples
     --------

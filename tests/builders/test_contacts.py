@@ -1,10 +1,14 @@
 """Which particles touch, when the positions are exact, rounded or measured."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
 import nx_spatialcomm as sc
+
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 def contacts(positions, radii=0.5, **options):
@@ -39,6 +43,46 @@ def test_rounding_loses_no_contact(rounded, seed):
         truth = contacts(A.pos, tolerance=1e-9)
         assert errors(contacts(rounded(A.pos)), truth) < 0.002
         assert errors(contacts(rounded(A.pos), None, cutoff=1), truth) < 0.002
+
+
+FRAMES = [(1, 0), (1, -17.3), (10, 0), (1e-6 / 3, 1e-3), (7.7, 1e4)]
+
+
+@pytest.mark.parametrize("steps", [10, 13.7, 30, 100, 1000, 1e5])
+def test_a_rounded_lattice_keeps_every_contact_with_any_origin_and_unit(steps):
+    for A in (
+        sc.generators.hexagonal_lattice(40, 40, radius=0.5, create_using=csr_array),
+        sc.generators.fcc_lattice(4, radius=0.5, create_using=csr_array),
+    ):
+        for unit, origin in FRAMES:
+            seen = np.rint(A.pos * steps) / steps * unit + origin
+            assert errors(contacts(seen, unit / 2), A) == 0
+            assert errors(contacts(seen, None, cutoff=unit), A) == 0
+
+
+@pytest.mark.parametrize(("noise", "steps"), [(0, 20), (0, 1000), (0.01, 1e9), (0.02, 15)])
+def test_the_contacts_of_a_packing_do_not_depend_on_origin_or_unit(noise, steps):
+    A = sc.generators.jammed_packing(
+        200, [0.5, 0.7] * 100, 0.86, tolerance=0.05, seed=1, create_using=csr_array
+    )
+    seen = np.rint(np.random.default_rng(0).normal(A.pos, noise) * steps) / steps
+    first, *others = (
+        contacts(seen * unit + origin, A.radius * unit, box=sc.Box(A.box).cell * unit)
+        for unit, origin in FRAMES
+    )
+    assert first.multiply(A).nnz > 0.97 * A.nnz
+    assert all(errors(other, first) == 0 for other in others)
+
+
+def test_a_drowned_peak_is_warned_of_with_a_tolerance_that_mends_it():
+    A = sc.generators.jammed_packing(
+        400, 0.5, 0.645, dimensions=3, tolerance=0.05, seed=0, create_using=csr_array
+    )
+    seen = np.random.default_rng(0).normal(A.pos, 0.05)
+    with pytest.warns(UserWarning, match="half of the contacts are lost") as caught:
+        contacts(seen, box=A.box)
+    tolerance = float(re.search(r"such as ([\d.]+)", str(caught[0].message))[1])
+    assert contacts(seen, box=A.box, tolerance=tolerance).multiply(A).nnz > 0.85 * A.nnz
 
 
 def test_a_large_sample_is_judged_by_patches():
@@ -86,6 +130,7 @@ def test_real_spaces_are_no_contacts():
     lattice = sc.generators.hexagonal_lattice(20, 20, radius=0.5, create_using=csr_array).pos
     assert not contacts(written(1.02 * lattice, "%g")).nnz
     assert not contacts(1.01 * np.indices((20, 20)).reshape(2, -1).T).nnz
+    assert not contacts([1.01, 1.1] * np.indices((20, 20)).reshape(2, -1).T).nnz
     for seed in range(10):
         gas = np.random.default_rng(seed).uniform(0, 20, (400, 2))
         assert errors(contacts(gas), contacts(gas, tolerance=0)) == 0
