@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Flags, Floats, Labels, Nodes
 from . import symmetry
-from .lattice import Lattice
+from .crystals.lattice import Lattice, bravais_symbol
 from .neighbours import neighbour_pairs
 
 #: In steps along a row and between rows, this holds the 4 neighbours on a square grid and the 6 on
@@ -16,6 +16,7 @@ _ADJACENT = 1.2
 #: A point with no orientation stands for the nearest one within so many steps. Patterns overlap at
 #: a boundary, so that it is often a line of such points.
 _BRIDGED = 1.5
+#: What a point group says of the lattice. Only a space group gives its centring.
 _FAMILIES = {"cubic": "c", "hexagonal": "hP", "trigonal": "h", "tetragonal": "t"}
 _FAMILIES |= {"orthorhombic": "o", "monoclinic": "m", "triclinic": "aP"}
 
@@ -113,10 +114,8 @@ def _lattice(phase: Any) -> Lattice:
         )
     laue = phase.point_group.laue
     rotations = np.roll(laue.data[~laue.improper], -1, axis=1)
-    symbol = _FAMILIES[laue.system]
-    if phase.space_group is not None:
-        centring = phase.space_group.short_name[0]
-        symbol = symbol[0] + {"A": "S", "B": "S", "C": "S", "H": "R"}.get(centring, centring)
+    group = phase.space_group
+    symbol = _FAMILIES[laue.system] if group is None else bravais_symbol(group.number, group.short_name)
     cell = np.array(phase.structure.lattice.abcABG())
     if laue.system == "monoclinic" and cell[4] != 90:
         # orix puts the twofold axis along c whatever the cell, but β ≠ 90° means that it is b.

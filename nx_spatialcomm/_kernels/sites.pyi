@@ -1,0 +1,10 @@
+from ..core.arrays import Floats, Nodes
+
+class Matcher:
+    def __init__(self, crystal: object, surroundings: object) -> None: ...
+    def match(
+        self, atoms: Nodes, cells: Nodes, inverses: Floats, radius: float, sites: Nodes
+    ) -> Nodes: ...
+    def sum_bonds(
+        self, atoms: Nodes, cells: Nodes, inverses: Floats, radius: float, sites: Nodes
+    ) -> tuple[Floats, Floats, Floats, Floats]: ...

@@ -1,0 +1,183 @@
+"""A crystal as a basis with sites, which is found by folding a patch of atoms into one cell."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._kernels.sites import Matcher
+from ...core.arrays import Flags, Floats, Labels, Nodes
+from ..translations import Sites
+from .atoms import FIT_RADIUS, Surroundings
+from .lattice import polar_turns
+
+#: How far from its site an atom may stray, in spacings, in 2D and 3D. That is four times what
+#: heat does to a bond near melting, and half of what a stacking fault does.
+_TOLERANCE = {2: 0.3, 3: 0.35}
+#: Translations are sought from so many atoms. Those within so many edges of the middle of a patch
+#: are then folded into one cell, and at least so many.
+_STARTS, _FOLDED_EDGES, _FOLDED_ATOMS = 4, 1.5, 150
+#: A place that is filled less than this share as often as most is no site, but a defect.
+_OCCUPIED = 0.35
+#: Sites are of one kind if less than this share of their atoms differ in species.
+_SAME_KIND = 0.3
+#: A species belongs on each kind of site where it is this share as common as on its favourite.
+_AT_HOME = 0.2
+#: The width of the voxels that say which site is nearest, in spacings.
+_VOXEL = 0.15
+#: Keeps a cell as it was along any direction in which no bond was seen.
+_RIDGE = 1e-3
+
+
+class Match(NamedTuple):
+    """For each trial: the site that suits the atom, its neighbours, and those on no site."""
+
+    sites: Nodes
+    seen: Nodes
+    missed: Nodes
+
+    @property
+    def shares(self) -> Floats:
+        """The share of the neighbours that are on sites."""
+        return (self.seen - self.missed) / np.maximum(self.seen, 1)
+
+
+@dataclass(frozen=True)
+class Crystal:
+    #: The primitive edges, as rows. In 2D the third is a unit vector along z.
+    basis: Floats
+    #: In units of the basis.
+    sites: Floats
+    #: For each site, how many atoms of each species were seen on it.
+    census: Floats
+    dimensions: int
+
+    @classmethod
+    def of_patch(cls, points: Floats, species: Labels, species_count: int) -> "Crystal | None":
+        """Return the crystal of `points`, which are in order from the middle, if they have one."""
+        if (found := _translations(points, species)) is None:
+            return None
+        edges, width = found
+        dimensions, basis = len(edges), np.eye(3)
+        basis[:dimensions, :dimensions] = edges
+        # Each site must be seen several times, but a cell's error adds up with the distance.
+        reach = _FOLDED_EDGES * np.linalg.norm(edges, axis=1).max()
+        count = max(np.count_nonzero(np.linalg.norm(points, axis=1) <= reach), _FOLDED_ATOMS)
+        fractions = np.pad(points[:count], [(0, 0), (0, 3 - dimensions)]) @ np.linalg.inv(basis)
+        species, sites, census = species[:count], [], []
+        while len(fractions):
+            site = fractions[0]
+            for _ in range(2):
+                errors = _wrapped(fractions - site)
+                near = np.linalg.norm(errors @ basis, axis=1) <= width
+                site = site + errors[near].mean(axis=0)
+            sites.append(site)
+            census.append(np.bincount(species[near], minlength=species_count))
+            fractions, species = fractions[~near], species[~near]
+        counts = np.sum(census, axis=1)
+        kept = counts >= _OCCUPIED * np.median(counts.repeat(counts))
+        return cls(basis, np.array(sites)[kept] % 1, np.array(census, float)[kept], dimensions)
+
+    @cached_property
+    def spacing(self) -> float:
+        return float((abs(np.linalg.det(self.basis)) / len(self.sites)) ** (1 / self.dimensions))
+
+    @property
+    def tolerance(self) -> float:
+        return _TOLERANCE[self.dimensions] * self.spacing
+
+    @cached_property
+    def kinds(self) -> Labels:
+        """Number the sites by what they hold, so that all those of a random alloy are alike."""
+        shares = self.census / np.maximum(self.census.sum(axis=1, keepdims=True), 1)
+        alike = abs(shares[:, None] - shares).sum(axis=2) / 2 < _SAME_KIND
+        return np.unique(alike.argmax(axis=1), return_inverse=True)[1].astype(np.int32)
+
+    @cached_property
+    def hosts(self) -> Flags:
+        """Whether each site may hold each species. One that was never seen may be anywhere."""
+        counts = (self.kinds[:, None] == self.kinds) @ self.census
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        return np.asarray(shares >= _AT_HOME * shares.max(axis=0))
+
+    @cached_property
+    def nearest(self) -> Nodes:
+        """The nearest site to each voxel of the cell."""
+        shape = np.ceil(np.linalg.norm(self.basis, axis=1) / (_VOXEL * self.spacing)).astype(int)
+        shape[self.dimensions :] = 1
+        centres = (np.indices(tuple(shape)).reshape(3, -1).T + 0.5) / shape
+        centres[:, self.dimensions :] = 0
+        least, nearest = np.full(len(centres), np.inf), np.zeros(len(centres), np.int32)
+        for number, site in enumerate(self.sites):
+            offsets = _wrapped(centres - site) @ self.basis
+            squares = np.einsum("ij,ij->i", offsets, offsets)
+            nearest[squares < least] = number
+            least = np.minimum(least, squares)
+        return nearest.reshape(shape)
+
+    def bonds(self, site: int, radius: float) -> Floats:
+        """Return the vectors from a site to all others within `radius`."""
+        reach = np.ceil(radius * np.linalg.norm(np.linalg.inv(self.basis), axis=0) + 0.5)
+        reach[self.dimensions :] = 0
+        cells = np.indices(tuple(2 * reach.astype(int) + 1)).reshape(3, -1).T - reach
+        steps = (cells[:, None] + _wrapped(self.sites - self.sites[site])).reshape(-1, 3)
+        lengths = np.linalg.norm(bonds := steps @ self.basis, axis=1)
+        return np.asarray(bonds[(lengths > 0) & (lengths <= radius)])
+
+    def match(
+        self,
+        around: Surroundings,
+        atoms: Nodes,
+        cells: Floats,
+        which: Nodes,
+        sites: Nodes | None = None,
+        radius: float | None = None,
+    ) -> Match:
+        """Lay ``cells[which]`` over `atoms`, with each on its one of the `sites`, or on any."""
+        sites = np.full(len(atoms), -1, np.int32) if sites is None else sites.copy()
+        radius = self.spacing * (radius or FIT_RADIUS[self.dimensions])
+        seen, missed = Matcher(self, around).match(
+            atoms, which, np.linalg.inv(cells), radius, sites
+        )
+        return Match(sites, seen, missed)
+
+    def refit(
+        self, around: Surroundings, atoms: Nodes, cells: Floats, which: Nodes, sites: Nodes
+    ) -> "tuple[Floats, Crystal]":
+        """Return the cells, and the crystal with the sites, that best fit the matched `atoms`."""
+        radius, known = self.spacing * FIT_RADIUS[self.dimensions], sites >= 0
+        bonds, errors, shifts, census = Matcher(self, around).sum_bonds(
+            atoms[known], which[known], np.linalg.inv(cells), radius, sites[known]
+        )
+        cells = cells + np.linalg.solve(bonds + _RIDGE * np.eye(3), errors) @ cells
+        shifts /= np.maximum(census.sum(axis=1, keepdims=True), 1)
+        return cells, replace(self, sites=self.sites + shifts, census=self.census + census)
+
+    def unstrained(self, cells: Floats) -> Floats:
+        """Return the crystal's own basis, turned as each of `cells` is."""
+        return self.basis @ polar_turns(self.basis, cells)
+
+    def strains(self, cells: Floats) -> Floats:
+        """Return how much each cell's greatest stretch exceeds its least, as a share."""
+        size = self.dimensions
+        stretches = np.linalg.svdvals(np.linalg.solve(self.basis, cells)[:, :size, :size])
+        return np.asarray(stretches[:, 0] / stretches[:, -1] - 1)
+
+
+def _translations(points: Floats, species: Labels) -> tuple[Floats, float] | None:
+    """Return the primitive edges of a patch, and the distance within which an atom is on a site."""
+    lookup = Sites.of(points, None, species)
+    found = filter(None, map(lookup.lattice_at, range(min(_STARTS, len(points)))))
+    if (best := min(found, key=lambda lattice: lattice.misfit, default=None)) is None:
+        return None
+    edges, middle = best.basis, np.arange(min(_FOLDED_ATOMS, len(points)), dtype=np.int32)
+    for _ in range(2):  # each edge is the bond of one atom, so average it over the others
+        ends, offsets = lookup.steps(middle, edges, best.tolerance)
+        found_ends = (ends >= 0)[..., None]
+        edges = edges + np.where(found_ends, offsets, 0).sum(axis=0) / found_ends.sum(axis=0).clip(1)
+    return edges, best.tolerance
+
+
+def _wrapped(fractions: Floats) -> Floats:
+    return fractions - np.rint(fractions)

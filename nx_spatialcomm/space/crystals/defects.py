@@ -1,0 +1,55 @@
+"""Mark each atom as part of its grain's lattice, of a fault within the grain, or of a boundary."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._kernels import domains
+from ...core import tasks
+from ...core.arrays import Flags, Nodes
+from .atoms import Atoms, Surroundings
+from .fitting import Fit
+
+MARKS = ("lattice", "fault", "boundary")
+#: An atom is judged by its neighbours within so many spacings: the 12 to 18 nearest in 3D.
+_RADIUS = 1.6
+#: A stacking fault moves three of them off their sites, and heat seldom more than one.
+_MISPLACED = 2
+#: An atom with less than this share of the usual neighbours is at a free surface.
+_SURFACE = 0.7
+#: A boundary's disorder reaches so many neighbours past the atoms that touch the other side.
+_DEPTH = 1
+_ATOMS_PER_TASK = 20_000
+
+
+def mark_defects(atoms: Atoms, fit: Fit) -> NDArray[np.int32]:
+    """Return each atom's place in `MARKS`. One that is in no crystal is of a boundary."""
+    marks = np.full(len(atoms.places), MARKS.index("boundary"), np.int32)
+    if not fit.crystals:
+        return marks
+    around = atoms.around_all(_RADIUS * max(crystal.spacing for crystal in fit.crystals))
+    phases = np.full(len(atoms.points), -1, np.int32)
+    phases[atoms.places] = np.append(fit.phases, -1)[atoms.grains[atoms.places]]
+    sound, inside = np.zeros(len(phases), bool), np.empty(len(phases), bool)
+    domains.mark_interior(range(len(phases)), around.indptr, around.indices, atoms.grains, inside)
+    for phase in range(len(fit.crystals)):
+        rows = np.flatnonzero(phases == phase).astype(np.int32)
+        sound[rows] = _on_lattice(atoms, fit, phase, around, rows)
+        if sound[rows].any():
+            counts = around.counts(rows)
+            inside[rows] &= counts >= _SURFACE * counts[sound[rows]].mean()
+    inside &= phases >= 0
+    sound, inside = atoms.with_their_images(sound), atoms.with_their_images(inside)
+    deeper = np.flatnonzero(~sound & inside).astype(np.int32)
+    boundary = domains.near(around.indptr, around.indices, ~sound & ~inside, deeper, _DEPTH)
+    return np.where(sound, 0, 1 + boundary)[atoms.places].astype(np.int32)
+
+
+def _on_lattice(atoms: Atoms, fit: Fit, phase: int, around: Surroundings, rows: Nodes) -> Flags:
+    crystal = fit.crystals[phase]
+
+    def judge(share: Nodes, _: object) -> Flags:
+        match = crystal.match(around, share, fit.cells, atoms.grains[share], radius=_RADIUS)
+        return (match.missed < _MISPLACED) & (match.sites >= 0)
+
+    shares = np.array_split(rows, len(rows) // _ATOMS_PER_TASK + 1)
+    return np.concatenate(tasks.run_each(judge, shares, work=len(shares[0]), workers=atoms.workers))

@@ -1,0 +1,156 @@
+"""Find the crystal of every grain, and how it lies.
+
+To find a crystal from nothing is slow, and needs a large patch. So that is done once for each
+phase, in its largest grain. The other grains only need that crystal to be turned until it fits,
+which works in a few dozen atoms, and gives all the grains of a phase one name and one setting.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, Labels, Nodes, Offsets
+from .alignment import aligned_cells
+from .atoms import BALL, FIT_RADIUS, Atoms, Surroundings, scattered
+from .crystal import Crystal
+
+#: A grain of n atoms is measured at this many times √n of them, and judged by the deepest few.
+_PROBES, _DEEPEST, _SEEDS = 6, 12, 4
+#: Shares of the neighbours that lie on sites. Chance gives 0.2 to 0.3, and the wrong stacking of
+#: close-packed layers 0.6. A crystal needs the first; below the second, a better one is sought.
+_FITS, _EXPLAINED = 0.65, 0.88
+#: A crystal loses score if its sites seem less full than this. Its cells bear this much strain.
+_FILLED, _STRAIN = 0.85, 0.1
+#: A further crystal must fit a grain so much better to take it.
+_BETTER = 0.04
+#: The search ends after so many grains in a row that hold no further crystal.
+_PATIENCE = 6
+#: The grains of one phase differ by less than these shares in spacing and in composition.
+_SPACING, _COMPOSITION = 0.15, 0.08
+#: A grain's crystal is sought in so many patches of so many atoms, as one may lie on a fault.
+_PATCHES, _PATCH = 3, 2500
+
+
+class Fit(NamedTuple):
+    crystals: list[Crystal]
+    #: Each grain's crystal, or −1.
+    phases: Labels
+    #: The basis of that crystal as it lies in each grain.
+    cells: Floats
+
+
+class _Probes(NamedTuple):
+    """Atoms of each grain in turn, the deepest first, with their neighbours in that grain."""
+
+    around: Surroundings
+    atoms: Nodes
+    starts: Offsets
+    #: Of each grain.
+    spacings: Floats
+
+    @classmethod
+    def of(cls, atoms: Atoms, groups: list[Nodes]) -> "_Probes":
+        counts = np.ceil(_PROBES * np.sqrt([len(group) for group in groups])).astype(np.int64)
+        probes = np.concatenate(scattered(groups, counts))
+        dimensions = atoms.dimensions
+        radius = FIT_RADIUS[dimensions] * atoms.spacings.max()
+        around, totals = atoms.around(probes, radius)
+        # Deep is where the grain is on all sides, and nothing else is.
+        depths = around.counts(probes) - 3 * (totals[probes] - around.counts(probes))
+        probes = probes[np.lexsort((-depths, atoms.grains[probes]))]
+        starts = np.append(0, np.cumsum(np.bincount(atoms.grains[probes])))
+        crowding = np.maximum.reduceat(totals[probes], starts[:-1]) + 1
+        return cls(around, probes, starts, radius * (BALL[dimensions] / crowding) ** (1 / dimensions))
+
+    def first(self, grains: Nodes, most: int | None = None) -> tuple[Nodes, Nodes]:
+        """Return the first probes of `grains`, which may repeat, and which of those each is of."""
+        counts = np.diff(self.starts)[grains].clip(max=most)
+        which = np.repeat(np.arange(len(grains), dtype=np.int32), counts)
+        ranks = np.arange(len(which)) - (np.cumsum(counts) - counts)[which]
+        return self.atoms[self.starts[grains][which] + ranks], which
+
+    def scores(self, crystal: Crystal, grains: Nodes, cells: Floats) -> Floats:
+        """Return the share of the deepest probes' neighbours that each cell puts on sites."""
+        atoms, which = self.first(grains, _DEEPEST)
+        _, seen, missed = crystal.match(self.around, atoms, cells, which)
+        # A few neighbours fit anything, so each score starts with some that miss.
+        shares = np.bincount(which, seen - missed) / (np.bincount(which, seen) + 10)
+        # So do sites to spare, such as a patch with a fault gives.
+        filled = (crystal.spacing / self.spacings[grains]) ** crystal.dimensions
+        return np.asarray(shares * np.minimum(filled / _FILLED, 1))
+
+    def refined(self, crystal: Crystal, grains: Nodes, cells: Floats) -> tuple[Floats, Crystal]:
+        """Fit cells and sites to all the probes that are not at a defect."""
+        atoms, which = self.first(grains)
+        for _ in range(2):
+            match = crystal.match(self.around, atoms, cells, which)
+            sound = match.shares >= _FITS
+            cells, refitted = crystal.refit(
+                self.around, atoms[sound], cells, which[sound], match.sites[sound]
+            )
+        return cells, refitted
+
+    def aligned(self, crystal: Crystal, grains: Nodes) -> tuple[Floats, Floats]:
+        """Turn the crystal to fit each of `grains`. Return the cells, and their scores."""
+        seeds, which = self.first(grains, _SEEDS)
+        cells = aligned_cells(crystal, self.around, seeds)
+        best = np.lexsort((-self.scores(crystal, grains[which], cells), which))
+        cells = self.refined(crystal, grains, cells[best[np.diff(which, prepend=-1) > 0]])[0]
+        # Too strained a cell is another lattice, as bcc is of fcc, or the noise of a tiny grain.
+        strained = crystal.strains(cells) > _STRAIN
+        cells[strained] = crystal.unstrained(cells[strained])
+        return cells, self.scores(crystal, grains, cells)
+
+
+def fit_crystals(atoms: Atoms) -> Fit:
+    groups = atoms.members()
+    probes = _Probes.of(atoms, groups)
+    species_count = atoms.species_count
+    counts = np.array([np.bincount(atoms.species[g], minlength=species_count) for g in groups])
+    sizes = counts.sum(axis=1)
+    compositions = counts / sizes[:, None]
+
+    fit = Fit([], np.full(len(groups), -1, np.int32), np.tile(np.eye(3), (len(groups), 1, 1)))
+    scores, untried, failures = np.zeros(len(groups)), np.ones(len(groups), bool), 0
+    while (waiting := untried & (scores < _EXPLAINED)).any() and failures < _PATIENCE:
+        source = int(np.argmax(waiting * sizes * (1 - scores) ** 2))
+        untried[source], failures = False, failures + 1
+        least = max(scores[source] + _BETTER, _FITS)
+        if (crystal := _crystal_of(source, atoms, probes, least)) is None:
+            continue
+        # A crystal also fits any other whose atoms are on some of its sites, or are more ordered.
+        foreign = abs(compositions - compositions[source]).sum(axis=1) / 2
+        alike = foreign <= _COMPOSITION + sizes**-0.5
+        alike &= abs(np.log(probes.spacings / probes.spacings[source])) <= _SPACING
+        grains = np.flatnonzero(alike & (scores < _EXPLAINED)).astype(np.int32)
+        cells, fitted = probes.aligned(crystal, grains)
+        taken = fitted >= np.maximum(scores[grains] + _BETTER, _FITS)
+        grains = grains[taken]
+        fit.phases[grains], fit.cells[grains] = len(fit.crystals), cells[taken]
+        scores[grains] = fitted[taken]
+        fit.crystals.append(crystal)
+        failures *= not taken.any()
+    return fit
+
+
+def _crystal_of(grain: int, atoms: Atoms, probes: _Probes, least: float) -> Crystal | None:
+    """Find the crystal in a grain, if it has one that scores the `least`."""
+    itself, inside, best = np.array([grain], np.int32), np.flatnonzero(atoms.grains == grain), None
+    for centre in probes.first(itself, _PATCHES)[0]:
+        offsets = atoms.points[inside] - atoms.points[centre]
+        patch = np.argsort(np.einsum("ij,ij->i", offsets, offsets))[:_PATCH]
+        crystal = Crystal.of_patch(
+            offsets[patch, : atoms.dimensions], atoms.species[inside[patch]], atoms.species_count
+        )
+        if crystal is None:
+            continue
+        for _ in range(2):
+            cells, crystal = probes.refined(crystal, itself, crystal.basis[None])
+            crystal = replace(crystal, basis=cells[0])
+        score = probes.scores(crystal, itself, cells)[0]
+        if score >= least:
+            best, least = crystal, score + _BETTER
+        if score >= _EXPLAINED:
+            break
+    return best
