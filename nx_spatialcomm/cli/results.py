@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 import nx_spatialcomm as sc
 
 from .. import convert
+from ..analyse.boundaries import tabulate_boundaries
+from ..analyse.grains import tabulate_grains
+from ..analyse.microstructure import AtomicGrains, Microstructure, read_microstructure
 from ..convert.partitions import UNTRACKED
 from ..convert.types import SampleLike
 from ..core import checks
@@ -22,16 +25,34 @@ from ..space.columns import Column
 from . import outputs
 from .inputs import Sample, input_files
 
+if TYPE_CHECKING:
+    import pandas
+
 Numbers: TypeAlias = NDArray[np.integer[Any]]
-Recorder: TypeAlias = Callable[[Sample, Numbers], None]
 Columns: TypeAlias = dict[str, Any]
+
+
+class _Result(NamedTuple):
+    sample: Sample
+    labels: Numbers
+    #: If the communities are grains. All the outputs share one fit of their crystals.
+    grains: Microstructure | None
+
+
+_Recorder: TypeAlias = Callable[[_Result], None]
 
 
 def check_outputs(options: Namespace) -> None:
     tables, pictures = outputs.TABLES, outputs.PICTURES
     output = tables + outputs.ATOMS + vtk.ENDINGS
     outputs.check(
-        options, output=output, table=tables, events=tables, plot=pictures, plot_decay=pictures
+        options,
+        output=output,
+        table=tables,
+        boundaries=tables,
+        events=tables,
+        plot=pictures,
+        plot_decay=pictures,
     )
     if writes_vtk(options):
         checks.require("meshio", "vtk")
@@ -44,18 +65,25 @@ def check_outputs(options: Namespace) -> None:
 
 
 @contextmanager
-def recording(options: Namespace) -> Iterator[Recorder]:
+def recording(options: Namespace) -> Iterator[Callable[[Sample, Numbers], None]]:
     """Yield a function that adds a frame to each output. They appear once the block succeeds."""
     with ExitStack() as stack:
-        recorders = []
-        if options.table:
-            recorders.append(stack.enter_context(_csv(options.table, _measures, options)))
+        recorders = [
+            stack.enter_context(_csv(path, read, options))
+            for path, read in [(options.table, _measures), (options.boundaries, _boundaries)]
+            if path
+        ]
         if options.output:
             recorders.append(stack.enter_context(_nodes_file(options.output, options)))
 
         def record(sample: Sample, labels: Numbers) -> None:
+            grains = None
+            if recorders and options.method == "grains":
+                space = {name: sample.geometry.get(name) for name in ("pos", "box")}
+                given = crystal_of(sample)
+                grains = read_microstructure(given, labels, workers=options.workers, **space)
             for recorder in recorders:
-                recorder(sample, labels)
+                recorder(_Result(sample, labels, grains))
 
         yield record
 
@@ -73,14 +101,19 @@ def nodes_of(sample: Sample) -> SampleLike:
     return sample.graph if sample.particles is None else sample.particles
 
 
+def crystal_of(sample: Sample) -> SampleLike:
+    """Return what grains are sought in."""
+    return nodes_of(sample) if sample.crystal_map is None else sample.crystal_map
+
+
 @contextmanager
-def _nodes_file(path: Path, options: Namespace) -> Iterator[Recorder]:
+def _nodes_file(path: Path, options: Namespace) -> Iterator[_Recorder]:
     if writes_vtk(options):
         with vtk.vtk_files(path, series=options.all_frames) as add_scene:
-            yield lambda sample, labels: add_scene(_scene(sample.graph, sample, labels))
+            yield lambda result: add_scene(_scene(result.sample.graph, result))
     elif path.suffix.lower() in outputs.ATOMS:
         with appending(path) as add:
-            yield lambda sample, labels: add(xyz_text(_scene(nodes_of(sample), sample, labels)))
+            yield lambda result: add(xyz_text(_scene(nodes_of(result.sample), result)))
     else:
         with _csv(path, _nodes, options) as record:
             yield record
@@ -88,14 +121,14 @@ def _nodes_file(path: Path, options: Namespace) -> Iterator[Recorder]:
 
 @contextmanager
 def _csv(
-    path: Path, read: Callable[[Sample, Numbers], Columns], options: Namespace
-) -> Iterator[Recorder]:
+    path: Path, read: Callable[[_Result], Columns], options: Namespace
+) -> Iterator[_Recorder]:
     """A table that takes its header from the first frame."""
     header: list[str] = []
 
-    def record(sample: Sample, labels: Numbers) -> None:
-        columns = read(sample, labels)
-        count, first = len(columns["community"]), not header
+    def record(result: _Result) -> None:
+        columns, sample = read(result), result.sample
+        count, first = len(next(iter(columns.values()))), not header
         if not (count or first):
             return
         if options.all_frames:
@@ -109,20 +142,41 @@ def _csv(
         yield record
 
 
-def _scene(G: SampleLike, sample: Sample, labels: Numbers) -> Scene:
-    source = convert.wrap_sample(G)
+def _scene(G: SampleLike, result: _Result) -> Scene:
+    (sample, labels, grains), source = result, convert.wrap_sample(G)
     timestep = None if sample.particles is None else sample.particles.timestep
-    return Scene(source, convert.read_geometry(source, **sample.geometry), labels, timestep)
+    placed = convert.read_geometry(source, **sample.geometry)
+    columns = {"defect": grains.marks} if isinstance(grains, AtomicGrains) else {}
+    return Scene(source, placed, labels, timestep, columns)
 
 
-def _nodes(sample: Sample, labels: Numbers) -> Columns:
-    source = convert.wrap_sample(nodes_of(sample))
-    placed = convert.find_geometry(source, **sample.geometry)
+def _nodes(result: _Result) -> Columns:
+    source = convert.wrap_sample(nodes_of(result.sample))
+    placed = convert.find_geometry(source, **result.sample.geometry)
     axes = dict(zip(placed.axes, placed.positions.T, strict=True)) if placed else {}
-    return {"id": column(source.names), "community": labels, **axes}
+    return {"id": column(source.names), "community": result.labels, **axes}
 
 
-def _measures(sample: Sample, labels: Numbers) -> Columns:
+def _measures(result: _Result) -> Columns:
+    """Every community has the usual measures, and a grain also those of its crystal."""
+    sample, labels, grains = result
+    if grains is not None and sample.crystal_map is not None:
+        return _columns(tabulate_grains(grains).reset_index())
     table = sc.community_table(sample.graph, labels, **sample.geometry)
-    table = table.drop(index=UNTRACKED, errors="ignore").reset_index()
-    return {str(name): values.to_numpy() for name, values in table.items()}
+    table = table.drop(index=UNTRACKED, errors="ignore")
+    if grains is not None:
+        table = table.join(tabulate_grains(grains).drop(columns="size"))
+    return _columns(table.reset_index())
+
+
+def _boundaries(result: _Result) -> Columns:
+    assert result.grains is not None
+    return _columns(tabulate_boundaries(result.grains))
+
+
+def _columns(table: "pandas.DataFrame") -> Columns:
+    """Missing text is an empty cell."""
+    return {
+        str(name): (values if values.dtype.kind in "iuf" else values.fillna("")).to_numpy()
+        for name, values in table.items()
+    }

@@ -2,18 +2,13 @@
 
 import colorsys
 from itertools import count
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..analyse.shapes import Orientations
 from ..core import checks
 from ..core.arrays import Floats, Labels
 from ..core.graph import Edges, from_edges
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -43,22 +38,6 @@ def label_colours(numbers: NDArray[np.integer]) -> Floats:
     palette = np.array(_palette())
     colours: Floats = palette[numbers % len(palette)]
     return colours
-
-
-def orientation_colours(crystals: Orientations, ax: "Axes") -> Floats:
-    """Colour each community by how it is turned. In 2D, add a scale of the angles beside `ax`."""
-    if crystals.angles is None:
-        # A fixed view of the order vectors, so that one orientation has one colour in any picture.
-        view = np.random.RandomState(0).normal(size=(crystals.directions.shape[1], 3))
-        shades: Floats = 0.55 + 0.4 * np.tanh(crystals.directions @ view)
-        return shades
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import ListedColormap, Normalize
-
-    hues = ListedColormap([colorsys.hsv_to_rgb(step / 256, 0.7, 0.9) for step in range(256)])
-    scale = ScalarMappable(Normalize(0, crystals.period), hues)
-    ax.figure.colorbar(scale, ax=ax, shrink=0.6, label="lattice angle (°)")
-    return np.asarray(scale.to_rgba(crystals.angles))[:, :3]
 
 
 def greys(count: int) -> Floats:

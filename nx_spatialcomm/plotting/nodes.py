@@ -1,21 +1,30 @@
 """Draw the nodes of a graph where they lie, coloured by community."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import convert
-from ..analyse.shapes import Orientations
-from ..convert.partitions import alone_if_untracked
-from ..convert.samples import read_sample
+from ..analyse.microstructure import MappedGrains, Microstructure, read_microstructure
+from ..convert.partitions import UNTRACKED, alone_if_untracked
+from ..convert.polygons import find_polygons
 from ..convert.types import BoxLike, NodeValues, PartitionLike, SampleLike
 from ..core import checks
 from ..core.arrays import Flags, Floats, Labels, select
+from ..core.docstrings import shares_parameters
 from ..core.graph import Edges
+from ..space.geodata import contiguous_pairs
 from ..space.geometry import Box, Geometry
 from ..space.neighbours import neighbour_pairs, typical_spacing
+from ..space.orientation_map import is_crystal_map
 from . import marks
-from .colours import community_colours, greys, label_colours, orientation_colours
+from .colours import community_colours, greys, label_colours
+from .maps import draw_map
+from .orientations import angle_colours, pole_colours
+from .polygons import draw_polygons
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,36 +39,42 @@ _MOST_LAID_OUT = 2000
 _MOST_SPHERES = 5000
 
 
+@shares_parameters()
 def draw_communities(
     G: SampleLike,
     communities: PartitionLike,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     colour: Literal["community", "label", "orientation"] = "community",
+    direction: str | ArrayLike = "z",
     force: bool | str = False,
     section: bool | str | tuple[str, float] | None = None,
     pos: NodeValues | None = None,
     radius: NodeValues | None = None,
     cutoff: float | None = None,
     box: BoxLike | None = None,
-) -> "Axes":
-    """Draw each node in the colour of its community, and return the Axes. Needs Matplotlib.
+) -> Axes:
+    """Draw each node in the colour of its community. Needs Matplotlib.
 
-    Nodes that are alone, or labelled −1, are grey. Particles are drawn to scale, and longitudes and
-    latitudes on an equal-area map. A graph of up to 2,000 nodes that has no positions gets a spring
-    layout.
+    Nodes that are alone, or labelled −1, are grey. Particles are drawn to scale, polygons and the
+    pixels of an orientation map are filled, and longitudes and latitudes go on an equal-area map. A
+    graph of up to 2,000 nodes that has no positions gets a spring layout.
 
     Parameters
     ----------
-    G : graph or particles
-    communities : partition
+    G : graph, particles, GeoDataFrame, AnnData or CrystalMap
+        The sample.
+    communities
     ax : matplotlib Axes, optional
         By default those of a new figure. A single layer, or a whole sample on 2D axes, is seen from
         above.
     colour : {"community", "label", "orientation"}
         By default, communities that touch, by an edge or in space, differ in colour. With "label",
-        a number always has the same colour, as tracked communities need. With "orientation",
-        crystals that are turned alike are coloured alike, and communities with no crystal are grey.
+        a number always has the same colour, as tracked communities need. With "orientation", grains
+        take the colours of an inverse pole figure, or in 2D a hue for their angle. Either has a
+        key, and communities with no crystal are grey.
+    direction : {"x", "y", "z"} or array_like
+        The direction in the sample that the inverse pole figure is of.
     force : bool or str
         Draw the force network: each contact as wide as its ``force``, or as the edge attribute of
         this name, in its chain's colour, and the rest faint.
@@ -67,13 +82,29 @@ def draw_communities(
         Show a slice of a 3D sample, one particle thick: ``"z"`` across the middle of that axis, or
         ``("z", 12.5)`` at that height. By default a sample of over 5,000 particles is sliced
         across z; False shows it whole.
-    pos, radius, cutoff, box
-        As in :func:`geometric_modularity`. `cutoff` is only checked, so that one set of keywords
-        serves every call.
+    pos, radius
+    cutoff : float, optional
+        Only checked, so that one set of keywords serves every call.
+    box
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> G = sc.generators.polycrystal(500, grains=3, seed=1)
+    >>> ax = draw_communities(G, sc.grain_communities(G, seed=1), colour="orientation")
+    >>> ax.figure.savefig("grains.png")
     """
-    pyplot = checks.require("matplotlib.pyplot", "plot")
+    checks.require("matplotlib", "plot")
     if colour not in _COLOURINGS:
         raise ValueError(f"colour must be one of {', '.join(_COLOURINGS)}, not {colour!r}")
+    if is_crystal_map(G):
+        if force or section or radius is not None or (ax and ax.name == "3d"):
+            raise ValueError("an orientation map is drawn flat, with no forces, section or radii")
+        return _draw_orientation_map(G, communities, ax or _new_axes(), colour, direction, pos, box)
     source = convert.wrap_sample(G)
     numbers = convert.read_numbers(source, communities)
     labels = alone_if_untracked(numbers)
@@ -88,44 +119,84 @@ def draw_communities(
         section = deep and len(labels) > _MOST_SPHERES and not (ax and ax.name == "3d")
     if section and ("z" not in page.axes or (ax and ax.name == "3d")):
         raise ValueError("a section shows a 3D sample on 2D axes")
-    if ax is None:
-        figure = pyplot.figure(figsize=(7, 7), layout="constrained")
-        ax = figure.add_subplot(projection="3d" if deep and not section else None)
+    ax = ax or _new_axes(three_d=deep and not section)
     if not len(labels):
         return ax
 
-    grouped = np.bincount(labels)[labels] > 1
+    polygons = None if force or ax.name == "3d" else find_polygons(G, pos)
+    # One polygon is a region in its own right.
+    grouped = np.bincount(labels)[labels] > 1 if polygons is None else numbers != UNTRACKED
     colours = greys(len(labels))
     if colour == "label":
         colours[grouped] = label_colours(numbers[grouped])
     elif colour == "orientation":
-        crystals = Orientations.of(read_sample(source.G, pos, box, None).order_field(None), labels)
-        grouped &= np.isfinite(crystals.directions[:, 0])[labels]
-        colours[grouped] = orientation_colours(crystals, ax)[labels[grouped]]
+        _paint_crystals(colours, read_microstructure(G, communities, None, pos, box), direction, ax)
     if section:
         shown, page = _slice(page, radii, section, ax)
         edges = _among(edges, shown)
-        labels, grouped, radii, colours = (
-            labels[shown],
-            grouped[shown],
-            radii[shown],
-            colours[shown],
-        )
-    if colour == "community":
+        labels, grouped, radii, colours = (a[shown] for a in (labels, grouped, radii, colours))
+    if colour == "community" and polygons is not None:
+        colours[grouped] = community_colours(labels, *contiguous_pairs(polygons))[grouped]
+    elif colour == "community":
         colours[grouped] = _map_colours(page, radii, edges, labels, grouped)
 
     if ax.name == "3d" and "z" not in page.axes:
         page = Geometry(np.pad(page.positions, [(0, 0), (0, 1)]), page.radii)
-    marks.frame(ax, page.positions, radii)
-    if force:
-        _draw_forces(ax, page, radii, edges, labels, colours)
+    if placed and polygons is not None:
+        draw_polygons(ax, polygons, placed, colours)
     else:
-        if page.radii is None and not deep and len(edges.first) <= _MOST_LINES:
-            marks.draw_links(ax, page, edges, colors="0.6", linewidths=0.5, alpha=0.6, zorder=0)
-        marks.draw_particles(ax, page.positions, radii, colours)
+        marks.frame(ax, page.positions, radii)
+        if force:
+            _draw_forces(ax, page, radii, edges, labels, colours)
+        else:
+            if page.radii is None and not deep and len(edges.first) <= _MOST_LINES:
+                marks.draw_links(ax, page, edges, colors="0.6", linewidths=0.5, alpha=0.6, zorder=0)
+            marks.draw_particles(ax, page.positions, radii, colours)
     if grid:
         marks.draw_grid(ax, grid)
     return ax
+
+
+def _new_axes(three_d: bool = False) -> Axes:
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(figsize=(7, 7), layout="constrained")
+    return figure.add_subplot(projection="3d" if three_d else None)
+
+
+def _draw_orientation_map(
+    crystal_map: SampleLike,
+    communities: PartitionLike,
+    ax: Axes,
+    colour: str,
+    direction: str | ArrayLike,
+    pos: NodeValues | None,
+    box: BoxLike | None,
+) -> Axes:
+    grains = read_microstructure(crystal_map, communities, None, pos, box)
+    assert isinstance(grains, MappedGrains)
+    first, second, facets = grains.contacts()
+    colours, grouped = greys(len(grains.grains)), grains.grains >= 0
+    if colour == "orientation":
+        _paint_crystals(colours, grains, direction, ax)
+    elif colour == "label":
+        colours[grouped] = label_colours(grains.names[grains.grains[grouped]])
+    else:
+        each = community_colours(np.arange(len(grains.names), dtype=np.int32), first, second)
+        colours[grouped] = each[grains.grains[grouped]]
+    draw_map(ax, grains.points, facets, colours)
+    return ax
+
+
+def _paint_crystals(
+    colours: Floats, grains: Microstructure, direction: str | ArrayLike, ax: Axes
+) -> None:
+    """Give the nodes of each grain that has a crystal the colour of its orientation."""
+    crystals = grains.crystals
+    if (known := np.append(crystals.phases >= 0, False)[grains.grains]).any():
+        flat = grains.dimensions == 2 and not isinstance(grains, MappedGrains)
+        each = angle_colours(crystals, ax) if flat else pole_colours(crystals, direction, ax)
+        colours[known] = each[grains.grains[known]]
 
 
 def _map_colours(
@@ -144,7 +215,7 @@ def _map_colours(
 
 
 def _slice(
-    page: Geometry, radii: Floats, section: bool | str | tuple[str, float], ax: "Axes"
+    page: Geometry, radii: Floats, section: bool | str | tuple[str, float], ax: Axes
 ) -> tuple[Flags, Geometry]:
     """Return which particles a plane cuts, and their places as seen from above it."""
     name, level = section if isinstance(section, tuple) else (section, None)
@@ -174,7 +245,7 @@ def _among(edges: Edges, kept: Flags) -> Edges:
 
 
 def _draw_forces(
-    ax: "Axes", page: Geometry, radii: Floats, edges: Edges, labels: Labels, colours: Floats
+    ax: Axes, page: Geometry, radii: Floats, edges: Edges, labels: Labels, colours: Floats
 ) -> None:
     if ax.name != "3d":  # in which pale spheres would hide the chains
         marks.draw_particles(ax, page.positions, radii, 1 - 0.3 * (1 - colours))

@@ -11,7 +11,7 @@ from ...core.arrays import Labels
 from ...core.partition import counted
 from ..arguments.detect import LINKS
 from ..inputs import Sample, refuse
-from ..results import nodes_of, writes_vtk
+from ..results import crystal_of, writes_vtk
 from .base import Method, labels_of, space_of
 
 if TYPE_CHECKING:
@@ -27,11 +27,13 @@ class Grains(Method):
         super().__init__(options)
         if not options.table and not writes_vtk(options):
             refuse(options, "grains, which need no links, without --table or VTK output", *LINKS)
+        if not options.plot or options.all_frames:
+            refuse(options, "a run without --plot, or with --all-frames", "ipf")
 
     def find(self, sample: Sample) -> Labels:
         if self._latest is None or self._latest[0] is not sample:
             settings = self.given("min_angle", "min_size") | space_of(sample)
-            found = sc.grain_communities(nodes_of(sample), **settings)
+            found = sc.grain_communities(crystal_of(sample), **settings)
             labels = found if isinstance(found, np.ndarray) else labels_of(sample, found)
             self._latest = sample, labels
         return self._latest[1]
@@ -43,4 +45,5 @@ class Grains(Method):
         return f"{tally} ({lone:,} in none)" if lone else tally
 
     def draw(self, sample: Sample, labels: Labels) -> "Axes":
-        return sc.draw_communities(nodes_of(sample), labels, **sample.geometry)
+        ipf = {"colour": "orientation", "direction": self.options.ipf} if self.options.ipf else {}
+        return sc.draw_communities(crystal_of(sample), labels, **ipf, **sample.geometry)
