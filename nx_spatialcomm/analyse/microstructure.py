@@ -11,8 +11,7 @@ from .. import convert
 from ..convert.partitions import UNTRACKED
 from ..convert.samples import Sample, read_sample
 from ..convert.types import BoxLike, NodeValues, PartitionLike, SampleLike
-from ..core.arrays import Floats, Labels, Nodes
-from ..core.partition import community_count
+from ..core.arrays import Floats, Labels
 from ..space import symmetry
 from ..space.crystals.atoms import Atoms
 from ..space.crystals.defects import MARKS, mark_defects
@@ -176,7 +175,9 @@ class MappedGrains(Microstructure):
         for _ in range(2):  # the first reference may be an outlier, but the mean is not
             alike = points.nearest_to(means[grains])[rows]
             sums = np.column_stack([np.bincount(grains[rows], part, count) for part in alike.T])
-            means[phases >= 0] = (sums / np.linalg.norm(sums, axis=1)[:, None].clip(1e-9))[phases >= 0]
+            means[phases >= 0] = (sums / np.linalg.norm(sums, axis=1)[:, None].clip(1e-9))[
+                phases >= 0
+            ]
         means[:] = points.reduced(means, phases)
         found.cells[phases >= 0] = np.array([a.cell for a in points.lattices])[phases[phases >= 0]]
         return found
@@ -213,7 +214,8 @@ def read_microstructure(
     sample = read_sample(given, pos, box, workers)
     source = sample.source or convert.wrap_sample(sample.particles)
     numbers = convert.read_numbers(source, communities)
-    codes = sample.species(species)
+    types = source.node_values("type") if species is None else species
+    codes = None if types is None else np.unique(types, return_inverse=True)[1].astype(np.int32)
     codes = np.zeros(len(numbers), np.int32) if codes is None else codes
     return AtomicGrains(sample, codes, numbers, workers)
 

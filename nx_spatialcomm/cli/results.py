@@ -120,9 +120,7 @@ def _nodes_file(path: Path, options: Namespace) -> Iterator[_Recorder]:
 
 
 @contextmanager
-def _csv(
-    path: Path, read: Callable[[_Result], Columns], options: Namespace
-) -> Iterator[_Recorder]:
+def _csv(path: Path, read: Callable[[_Result], Columns], options: Namespace) -> Iterator[_Recorder]:
     """A table that takes its header from the first frame."""
     header: list[str] = []
 

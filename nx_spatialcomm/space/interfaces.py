@@ -88,7 +88,9 @@ def voxel_facets(geometry: Geometry, labels: Labels, spacing: float) -> Facets:
     return Facets(first, second, centres, vectors, Box(shape, periodic))
 
 
-def grid_facets(positions: Floats, steps: Floats, links: tuple[Nodes, Nodes], labels: Labels) -> Facets:
+def grid_facets(
+    positions: Floats, steps: Floats, links: tuple[Nodes, Nodes], labels: Labels
+) -> Facets:
     """Return the facets between the points of a square or hexagonal grid, given its `links`."""
     grid = positions / steps
     first, second = labels[links[0]], labels[links[1]]

@@ -115,7 +115,9 @@ def _lattice(phase: Any) -> Lattice:
     laue = phase.point_group.laue
     rotations = np.roll(laue.data[~laue.improper], -1, axis=1)
     group = phase.space_group
-    symbol = _FAMILIES[laue.system] if group is None else bravais_symbol(group.number, group.short_name)
+    symbol = (
+        _FAMILIES[laue.system] if group is None else bravais_symbol(group.number, group.short_name)
+    )
     cell = np.array(phase.structure.lattice.abcABG())
     if laue.system == "monoclinic" and cell[4] != 90:
         # orix puts the twofold axis along c whatever the cell, but β ≠ 90° means that it is b.

@@ -85,7 +85,8 @@ def test_crystals_that_are_turned_alike_are_coloured_alike(dimensions):
     )
     labels = np.repeat(range(3), len(lattice.pos))
     ax = pyplot.figure().add_subplot()
-    marks = sc.draw_communities(positions, labels, ax, colour="orientation").collections[-1]
+    sc.draw_communities(positions, labels, ax, colour="orientation", direction="x")
+    marks = ax.collections[-1]
     along_x = marks.get_facecolors()[np.argsort(marks.get_offsets()[:, 0])]
     first, equivalent, other = along_x[:: len(lattice.pos)]
     assert first == pytest.approx(equivalent, abs=0.01)

@@ -9,6 +9,7 @@ import nx_spatialcomm as sc
 
 from ...core.arrays import Labels
 from ...core.partition import counted
+from ...detect.grains import share_in_grains
 from ..arguments.detect import LINKS
 from ..inputs import Sample, refuse
 from ..results import crystal_of, writes_vtk
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 class Grains(Method):
     how = "as crystal grains"
+    #: The share of the latest frame's particles that are ordered and in grains.
+    ordered_share = 0.0
     #: The choice of a method has already looked for grains in the first frame.
     _latest: tuple[Sample, Labels] | None = None
 
@@ -35,7 +38,7 @@ class Grains(Method):
             settings = self.given("min_angle", "min_size") | space_of(sample)
             found = sc.grain_communities(crystal_of(sample), **settings)
             labels = found if isinstance(found, np.ndarray) else labels_of(sample, found)
-            self._latest = sample, labels
+            self._latest, self.ordered_share = (sample, labels), share_in_grains(labels)
         return self._latest[1]
 
     def tally(self, labels: Labels) -> str:

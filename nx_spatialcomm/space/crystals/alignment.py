@@ -36,7 +36,9 @@ def aligned_cells(crystal: Crystal, around: Surroundings, seeds: Nodes) -> Float
         seed += start
         trials = crystal.basis @ _axes(ideal[pair]).transpose(0, 2, 1) @ _axes(real)[seed]
         if crystal.dimensions == 3:  # a grain may be the mirror image of the one that was folded
-            mirrored = (crystal.basis @ _axes(ideal[pair]).transpose(0, 2, 1) * [1, 1, -1]) @ _axes(real)[seed]
+            mirrored = (crystal.basis @ _axes(ideal[pair]).transpose(0, 2, 1) * [1, 1, -1]) @ _axes(
+                real
+            )[seed]
             trials, seed, pair = np.r_[trials, mirrored], np.r_[seed, seed], np.r_[pair, pair]
         each = np.arange(len(seed), dtype=np.int32)
         near = _NEAR[crystal.dimensions]

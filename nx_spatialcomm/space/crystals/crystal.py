@@ -175,7 +175,9 @@ def _translations(points: Floats, species: Labels) -> tuple[Floats, float] | Non
     for _ in range(2):  # each edge is the bond of one atom, so average it over the others
         ends, offsets = lookup.steps(middle, edges, best.tolerance)
         found_ends = (ends >= 0)[..., None]
-        edges = edges + np.where(found_ends, offsets, 0).sum(axis=0) / found_ends.sum(axis=0).clip(1)
+        edges = edges + np.where(found_ends, offsets, 0).sum(axis=0) / found_ends.sum(axis=0).clip(
+            1
+        )
     return edges, best.tolerance
 
 

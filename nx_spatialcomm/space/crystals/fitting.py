@@ -61,7 +61,9 @@ class _Probes(NamedTuple):
         probes = probes[np.lexsort((-depths, atoms.grains[probes]))]
         starts = np.append(0, np.cumsum(np.bincount(atoms.grains[probes])))
         crowding = np.maximum.reduceat(totals[probes], starts[:-1]) + 1
-        return cls(around, probes, starts, radius * (BALL[dimensions] / crowding) ** (1 / dimensions))
+        return cls(
+            around, probes, starts, radius * (BALL[dimensions] / crowding) ** (1 / dimensions)
+        )
 
     def first(self, grains: Nodes, most: int | None = None) -> tuple[Nodes, Nodes]:
         """Return the first probes of `grains`, which may repeat, and which of those each is of."""
@@ -76,9 +78,11 @@ class _Probes(NamedTuple):
         _, seen, missed = crystal.match(self.around, atoms, cells, which)
         # A few neighbours fit anything, so each score starts with some that miss.
         shares = np.bincount(which, seen - missed) / (np.bincount(which, seen) + 10)
-        # So do sites to spare, such as a patch with a fault gives.
+        # So do sites to spare, such as a patch with a fault gives: any other crystal is better.
         filled = (crystal.spacing / self.spacings[grains]) ** crystal.dimensions
-        return np.asarray(shares * np.minimum(filled / _FILLED, 1))
+        return np.asarray(
+            shares - (shares - _FITS).clip(0) * (1 - (filled / _FILLED).clip(0, 1) ** 2)
+        )
 
     def refined(self, crystal: Crystal, grains: Nodes, cells: Floats) -> tuple[Floats, Crystal]:
         """Fit cells and sites to all the probes that are not at a defect."""

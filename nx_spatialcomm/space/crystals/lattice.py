@@ -58,6 +58,8 @@ def name_lattice(
             lattice, edges = _standardised(_mean(bases, sizes), sites, kinds, dimensions, stretch)
             cells = edges @ bases
     turns = polar_turns(cell_edges(lattice.cell), cells)
+    if dimensions == 2:
+        turns[:, 2, 2] = 1
     # Every lattice equals its inverse, and all but the oblique in 2D equal their mirror image.
     mirror = np.array([1, -1, 1] if dimensions == 2 else [-1, -1, -1])[:, None]
     turns = np.where(np.linalg.det(turns)[:, None, None] < 0, mirror * turns, turns)
