@@ -18,6 +18,7 @@ LIMITS = {
     "bins": 1_000_000,
     "pixels": 50_000_000,
     "block values": 20_000_000_000,
+    "feature values": 200_000_000,
     "solves": 10_000_000,
     "stored labels": 2_000_000_000,
     "evaluations of the decay": 20_000_000_000,
