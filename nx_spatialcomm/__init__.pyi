@@ -3,6 +3,8 @@ from .analyse.boundaries import grain_boundaries as grain_boundaries
 from .analyse.chains import gap_factor as gap_factor
 from .analyse.comparison import compare_partitions as compare_partitions
 from .analyse.confidence import node_confidence as node_confidence
+from .analyse.grains import grain_defects as grain_defects
+from .analyse.grains import grain_table as grain_table
 from .analyse.gravity import Significance as Significance
 from .analyse.gravity import distance_decay as distance_decay
 from .analyse.gravity import gravity_modularity as gravity_modularity
@@ -35,6 +37,7 @@ from .detect.potts import potts_communities as potts_communities
 from .detect.segmentation.parameters import image_scan as image_scan
 from .detect.segmentation.segment import segment_image as segment_image
 from .io.images import read_image as read_image
+from .io.orientation_maps import read_orientation_map as read_orientation_map
 from .io.readers import read_contacts as read_contacts
 from .io.readers import read_graph as read_graph
 from .io.readers import read_particles as read_particles
