@@ -13,8 +13,6 @@ from typing import IO, Any, TypeAlias
 FilePath: TypeAlias = str | PathLike[str]
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-
-
 #: What a parser raises when it stumbles. The message is of its own code, not of the file.
 _STUMBLES = IndexError, StopIteration, AttributeError, NameError, AssertionError, TypeError
 
@@ -32,12 +30,18 @@ def option(name: str, value: str) -> str:
     return f"{name}={value!r} or --{name.replace('_', '-')} {value}"
 
 
+def either_format(*formats: str) -> str:
+    named = (f"{'a ' * (name == 'matrix')}{name} ({option('format', name)})" for name in formats)
+    return f"this may be {' or '.join(named)}"
+
+
 def refuse_options(path: FilePath, kind: str, **options: object) -> None:
     """An option that would change nothing is a slip, so say so."""
     for name, value in options.items():
         if value is not None:
-            flag = name.replace("_", "-")
-            raise fault(path, None, f"{name}= (--{flag}) does not apply to {kind}")
+            raise fault(
+                path, None, f"{name}= (--{name.replace('_', '-')}) does not apply to {kind}"
+            )
 
 
 @contextmanager

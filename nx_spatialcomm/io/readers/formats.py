@@ -10,42 +10,19 @@ from .tables.columns import ColumnNames, Columns
 from .tables.reading import ARRAYS, EXCEL, read_table
 from .tables.table import Table
 
-#: The formats that ASE reads for us, by its names for them, with their endings.
-ASE = {
-    "cfg": ".cfg",
-    "cif": ".cif",
-    "gen": ".gen",
-    "proteindatabank": ".pdb .ent",
-    "traj": ".traj",
-    "vasp": ".vasp .poscar .contcar",
-    "vasp-out": ".outcar",
-    "vasp-xdatcar": ".xdatcar",
-    "xsf": ".xsf .axsf",
-}
-MDTRAJ = {"gromacs": ".gro", "xtc": ".xtc", "trr": ".trr", "dcd": ".dcd"}
-GEODATA = {"geojson": ".geojson", "gpkg": ".gpkg", "shapefile": ".shp"}
-PARTICLES = {
-    "particles": "",
-    "dump": "",
-    "lammps-data": "",
-    "xyz": "",
-    "gsd": ".gsd",
-    "vtk": ".vtk",
-    "vtu": ".vtu",
-    **ASE,
-    **MDTRAJ,
-    **GEODATA,
-}
-GRAPHS = {
-    "edges": ".edges .edgelist .edge .el .ncol",
-    "networkx": "",
-    "adjlist": ".adjlist",
-    "matrix": "",
-    "mtx": ".mtx",
-    "sparse": "",
-    "gml": "",
-    "graphml": "",
-    "gexf": ".gexf",
+#: The formats that libraries read for us. Those of ASE have its names for them.
+ASE = "cfg", "cif", "gen", "proteindatabank", "traj", "vasp", "vasp-out", "vasp-xdatcar", "xsf"
+MDTRAJ = "gromacs", "xtc", "trr", "dcd"
+GEODATA = "geojson", "gpkg", "shapefile"
+PARTICLES = "particles", "dump", "lammps-data", "xyz", "gsd", "vtk", "vtu", *ASE, *MDTRAJ, *GEODATA
+GRAPHS = "edges", "networkx", "adjlist", "matrix", "mtx", "sparse", "gml", "graphml", "gexf"
+_ENDINGS = {
+    **{name: name for name in ("cfg", "cif", "gen", "traj", "vasp", "xsf", "xtc", "trr", "dcd")},
+    **{name: name for name in ("gsd", "vtk", "vtu", "geojson", "gpkg", "adjlist", "mtx", "gexf")},
+    **{"pdb": "proteindatabank", "ent": "proteindatabank", "gro": "gromacs", "shp": "shapefile"},
+    **{"poscar": "vasp", "contcar": "vasp", "outcar": "vasp-out", "xdatcar": "vasp-xdatcar"},
+    **dict.fromkeys(("edges", "edgelist", "edge", "el", "ncol"), "edges"),
+    "axsf": "xsf",
 }
 #: The formats of a table. The last is that of one whose header is to say what it holds.
 _TABLES = ("particles", "edges", "matrix", "table")
@@ -62,7 +39,6 @@ _SIGNATURES = {
     "graphml": r"(?s)\s*<.*<graphml\b|\s*<graphml\b",
     "gml": r"(?m)^[ \t]*graph\s*\[",
 }
-_VASP = {"POSCAR": "vasp", "CONTCAR": "vasp", "XDATCAR": "vasp-xdatcar", "OUTCAR": "vasp-out"}
 _AS_TEXT = "dump it in the text style `custom`"
 _AS_CSV = "export the ids, positions and radii as CSV"
 #: The endings of formats that are not read: what each is, and the way to convert it.
@@ -106,24 +82,20 @@ class InputFile:
 
 
 def identify(
-    path: FilePath,
-    format: str | None = None,
-    columns: ColumnNames | None = None,
-    holds: str | None = None,
+    path: FilePath, format: str | None = None, columns: ColumnNames | None = None, holds: str = ""
 ) -> InputFile:
     """Find a file's format, unless `format` says it. `holds` is what a table should hold."""
     if isinstance(path, InputFile):
         return path
-    if format is not None and format not in PARTICLES | GRAPHS:
-        raise ValueError(f"format must be one of {', '.join(PARTICLES | GRAPHS)}, not {format!r}")
+    if format is not None and format not in PARTICLES + GRAPHS:
+        raise ValueError(f"format must be one of {', '.join(PARTICLES + GRAPHS)}, not {format!r}")
     with opened(path, "rb") as file:
         if not (start := file.read(16384)).strip():
             raise fault(path, 1, "the file is empty")
         format = format or _format(path, start)
         if format in ("table", "edges") and _WITH_DICTS.search(start[:2000]):
             format = "networkx"
-        is_stated = format != "table"
-        given = Columns(columns, format if is_stated else holds, is_stated)
+        given = Columns(columns, holds if format == "table" else format, format != "table")
         table = read_table(path, start + file.read(), given) if format in _TABLES else None
     return InputFile(path, format, given, table)
 
@@ -135,8 +107,16 @@ def _format(path: FilePath, raw: bytes) -> str:
         # SciPy's archives start with the indices of the entries.
         is_sparse = re.search(rb"(indices|row|coords|offsets)\.npy", raw[:60])
         return "sparse" if ending == ".npz" and is_sparse else "table"
-    if found := _by_signature(start) or _by_name(path, start):
-        return found
+    for name, pattern in _SIGNATURES.items():
+        if (re.search if "^" in pattern else re.match)(pattern, start):
+            return name
+    if ending in (".xyz", ".extxyz"):  # point clouds have this ending too, but no count
+        return "xyz" if re.match(r"\s*\d+[ \t]*\n", start) else "table"
+    if ending[1:] in _ENDINGS:
+        return _ENDINGS[ending[1:]]
+    vasp = re.search("POSCAR|CONTCAR|XDATCAR|OUTCAR", Path(path).name)
+    if vasp and ending not in (".csv", ".tsv", ".txt", ".dat"):
+        return _ENDINGS[vasp[0].lower()]
     for endings, advice in _UNREAD.items():
         # Octave and NumPy users also save plain matrices as .mat.
         if ending in endings.split() and (ending != ".mat" or b"\0" in raw):
@@ -149,22 +129,3 @@ def _format(path: FilePath, raw: bytes) -> str:
         advice = f"{_AS_CSV}; or if it is a LAMMPS dump, {_AS_TEXT}"
         raise fault(path, None, f"this binary format is not read: {advice}")
     return "table"
-
-
-def _by_signature(start: str) -> str | None:
-    for name, pattern in _SIGNATURES.items():
-        if (re.search if "^" in pattern else re.match)(pattern, start):
-            return name
-    return None
-
-
-def _by_name(path: FilePath, start: str) -> str | None:
-    ending = suffix(path)
-    if ending in (".xyz", ".extxyz"):  # point clouds have this ending too, but no count
-        return "xyz" if re.match(r"\s*\d+[ \t]*\n", start) else None
-    for name, endings in (PARTICLES | GRAPHS).items():
-        if ending in endings.split():
-            return name
-    if ending not in (".csv", ".tsv", ".txt", ".dat"):
-        return next((name for word, name in _VASP.items() if word in Path(path).name), None)
-    return None

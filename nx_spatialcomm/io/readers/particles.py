@@ -12,13 +12,13 @@ import numpy as np
 from ...core.docstrings import shares_parameters
 from ...space.geometry import Box
 from ...space.particles import Particles
-from ..geodata import read_geodata_file
+from .. import geodata
 from . import formats
 from .files import FilePath, fault, refuse_options
 from .series import Frame, Paths, expand, in_order, pick_frame, title
-from .simulators import libraries
 from .simulators.dumps import snapshots
 from .simulators.lammps_data import read_data
+from .simulators.libraries import library_frames
 from .simulators.xyz import xyz_frames
 from .tables.columns import ColumnNames
 from .tables.particles import table_frames
@@ -78,8 +78,8 @@ def read_particles(
     <2 particles in 2D, with radii, ids>
     """
     files = expand(path)
-    frames = _series(files, columns, format, atom_style)
-    return _bounded(files, periodic, pick_frame(title(files), frames, frame))
+    found = pick_frame(title(files), _series(files, columns, format, atom_style), frame)
+    return _loaded(title(files), periodic, found)
 
 
 @shares_parameters(read_particles)
@@ -115,7 +115,7 @@ def read_trajectory(
     """
     files = expand(path)
     frames = _series(files, columns, format, atom_style)
-    return map(partial(_bounded, files, periodic), frames)
+    return map(partial(_loaded, title(files), periodic), frames)
 
 
 def periodic_axes(periodic: Periodic, dimensions: int) -> list[bool]:
@@ -144,35 +144,21 @@ def _frames(file: formats.InputFile, atom_style: str | None) -> Iterable[Frame[P
         refuse_options(path, "any but a LAMMPS data file", atom_style=atom_style)
     if file.table is not None:
         return table_frames(file.table, given)
-    if found in formats.GEODATA and given.listed is None:
-        given.require(["id"])
-        named = given.places.get("id")
-        return [
-            Frame(None, partial(read_geodata_file, path, None if named is None else str(named)))
-        ]
-    columns = given.listed or given.places or None
-    refuse_options(path, f"the format {found}, which names its own", columns=columns)
+    if found in formats.GEODATA and given.listed is None and given.places.keys() <= {"id"}:
+        named = map(str, given.places.values())
+        return [Frame(None, partial(geodata.read_geodata_file, path, *named))]
+    refuse_options(path, f"the format {found}, which names its own", columns=given.argument)
     if found == "dump":
         return (Frame(snapshot.timestep, snapshot.particles) for snapshot in snapshots(path))
-    if found == "xyz":
-        return xyz_frames(path)
-    if found == "gsd":
-        return libraries.gsd_frames(path)
     if found == "lammps-data":
         return [Frame(None, partial(read_data, path, atom_style))]
-    if found in ("vtk", "vtu"):
-        return [libraries.vtk_frame(path, found)]
-    return (libraries.mdtraj_frames if found in formats.MDTRAJ else libraries.ase_frames)(
-        path, found
-    )
+    return xyz_frames(path) if found == "xyz" else library_frames(path, found)
 
 
-def _bounded(
-    files: list[FilePath], periodic: Periodic | None, frame: Frame[Particles]
-) -> Particles:
-    particles = frame.load()
+def _loaded(path: FilePath, periodic: Periodic | None, frame: Frame[Particles]) -> Particles:
+    particles = replace(frame.load(), timestep=frame.timestep)
     if particles.box is None:
-        refuse_options(title(files), "a file without a box", periodic=periodic)
+        refuse_options(path, "a file without a box", periodic=periodic)
     elif periodic is not None:
         box = Box(particles.box, periodic_axes(periodic, particles.box.dimensions))
         return replace(particles, box=box, unstated_axes=())

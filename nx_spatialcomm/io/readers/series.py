@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from ...core import checks
 from .files import FilePath, fault
@@ -18,7 +18,7 @@ from .files import FilePath, fault
 #: A file, a pattern such as "dump.*.txt", or several of either.
 Paths: TypeAlias = FilePath | Iterable[FilePath]
 Content = TypeVar("Content")
-Item = TypeVar("Item")
+F = TypeVar("F", bound="Frame[Any]")
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,7 @@ def title(files: list[FilePath]) -> FilePath:
     return files[0] if len(files) == 1 else f"{files[0]} to {files[-1]}"
 
 
-def in_order(
-    files: list[FilePath], frames: Callable[[FilePath], Iterable[Frame[Content]]]
-) -> Iterator[Frame[Content]]:
+def in_order(files: list[FilePath], frames: Callable[[FilePath], Iterable[F]]) -> Iterator[F]:
     """Yield the frames of all the files: by timestep if they have one, and else file by file."""
     starts: list[tuple[int, FilePath]] = []
     for path in files if len(files) > 1 else ():
@@ -69,7 +67,7 @@ def in_order(
         if step == next_step:
             raise fault(path, None, f"{other} starts at timestep {step} too, so they are no series")
 
-    def once_due(step: int, path: FilePath) -> Iterator[tuple[int, Frame[Content] | None]]:
+    def once_due(step: int, path: FilePath) -> Iterator[tuple[int, F | None]]:
         yield step, None  # so that the merge does not open every file at once
         yield from ((frame.timestep or step, frame) for frame in frames(path))
 
@@ -77,10 +75,10 @@ def in_order(
     yield from (frame for _, frame in merged if frame is not None)
 
 
-def pick_frame(path: FilePath, frames: Iterable[Item], frame: int) -> Item:
+def pick_frame(path: FilePath, frames: Iterable[Content], frame: int) -> Content:
     """Return one frame, reading no further than it and holding no more than are needed."""
     frame = checks.integer("frame", frame, minimum=-(2**31))
-    recent: deque[Item] = deque(maxlen=max(-frame, 0))
+    recent: deque[Content] = deque(maxlen=max(-frame, 0))
     count = 0
     for count, found in enumerate(frames, 1):
         if count - 1 == frame:

@@ -1,6 +1,5 @@
 """The checks that the particles of every format pass, with the lines that they came from."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -18,9 +17,7 @@ def is_whole(numbers: float | Floats) -> NDArray[np.bool_]:
     return np.asarray((numbers < 2**53) & (numbers > -(2**53)) & (numbers == np.rint(numbers)))
 
 
-def from_arrays(
-    positions: Floats, arrays: Mapping[str, Column], box: Box | None = None
-) -> Particles:
+def from_arrays(positions: Floats, arrays: dict[str, Column], box: Box | None = None) -> Particles:
     """Return particles whose radii, ids and types are among a simulator's named `arrays`."""
     named = {bare(name): values for name, values in arrays.items() if values.ndim == 1}
 
@@ -33,9 +30,7 @@ def from_arrays(
         return np.asarray(values, np.int64) if whole else values
 
     sizes = {"radius": 1, "radii": 1, "diameter": 2}
-    radii = next(
-        (named[name].astype(np.float64) / sizes[name] for name in sizes if name in named), None
-    )
+    radii = next((named[n].astype(np.float64) / sizes[n] for n in sizes if n in named), None)
     types = first("type", "typelabel", "element", "species")
     return Particles(positions, radii, first("id", "identifier"), types, box, dict(arrays))
 

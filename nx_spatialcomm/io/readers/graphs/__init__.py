@@ -8,13 +8,12 @@ from ....convert.types import NetworkXGraph
 from ....space.columns import coordinates
 from ....space.particles import Particles
 from .. import formats
-from ..files import FilePath, blaming, fault, option, refuse_options
+from ..files import FilePath, blaming, either_format, fault, refuse_options
 from ..tables.columns import ColumnNames, end_columns
 from ..tables.layout import numeric_columns
-from ..tables.table import Table
 from .edge_lists import from_edge_list, read_networkx_list
 from .markup import read_markup
-from .matrices import as_square, from_matrix, is_matrix, read_sparse
+from .matrices import from_matrix, is_matrix, read_sparse, refuse_doubtful_matrix
 from .places import place, read_places
 from .weights import with_weights
 
@@ -82,17 +81,15 @@ def holds_graph(path: FilePath) -> bool:
     file = formats.identify(path)
     if file.table is None or file.format != "table":
         return file.format in formats.GRAPHS
-    if file.columns.holds is not None:
+    if file.columns.holds:
         return file.columns.holds == "edges"
     names, rows = file.table.names, file.table.top()
-    ends = end_columns(names or [], rows)
-    if coordinates(names or []):
+    ends = end_columns(names, rows)
+    if coordinates(names):
         if ends and ends.sure:
-            as_edges, as_particles = option("format", "edges"), option("format", "particles")
-            message = f"may be those of edges ({as_edges}) or of particles ({as_particles})"
-            raise fault(path, None, f"the columns {names} {message}")
+            raise fault(path, None, f"by its columns, {either_format('edges', 'particles')}")
         return False
-    is_list = ends is not None or (names is None and numeric_columns(rows) in _SURELY_EDGES)
+    is_list = ends is not None or (not names and numeric_columns(rows) in _SURELY_EDGES)
     return is_list or is_matrix(file.table)
 
 
@@ -101,10 +98,11 @@ def _read(file: formats.InputFile, directed: bool | None) -> tuple[NetworkXGraph
     path, found, given, table = file.path, file.format, file.columns, file.table
     if found in formats.PARTICLES:
         raise fault(path, None, f"this is particles ({found}), not a graph; use read_particles")
-    if table is not None and found != "matrix" and (given.is_stated or not _is_matrix(table)):
+    if table is not None and found != "matrix" and (given.is_stated or not is_matrix(table)):
+        if not given.is_stated:
+            refuse_doubtful_matrix(table)
         return from_edge_list(table, given, directed), False
-    columns = given.listed or given.places or None
-    refuse_options(path, "any graph but a table of edges", columns=columns)
+    refuse_options(path, "any graph but a table of edges", columns=given.argument)
     if table is not None:
         return from_matrix(table, directed), True
     if found in ("networkx", "adjlist"):
@@ -113,16 +111,3 @@ def _read(file: formats.InputFile, directed: bool | None) -> tuple[NetworkXGraph
         return read_sparse(path, found, directed), True
     refuse_options(path, f"the format {found}, which says so itself", directed=directed)
     return with_weights(read_markup(path, found)), True
-
-
-def _is_matrix(table: Table) -> bool:
-    """Whether a table is a matrix and not a list of edges. One that could be either is an error."""
-    if is_matrix(table):
-        return True
-    if (square := as_square(table)) and table.names is None and not square.left:
-        is_hollow = all(table.values(i)[i] == 0 for i in range(table.width))
-        if table.width > 3 or is_hollow:
-            as_matrix, as_edges = option("format", "matrix"), option("format", "edges")
-            message = f"this may be a matrix ({as_matrix}) or edges ({as_edges})"
-            raise fault(table.path, None, message)
-    return False

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -10,7 +10,6 @@ import numpy as np
 
 from ....convert.types import NetworkXGraph
 from ..files import FilePath, blaming, fault, option, read_text
-from ..tables.cells import is_number
 from ..tables.columns import Columns, find_ends
 from ..tables.table import Table
 from ..validation import is_whole
@@ -32,19 +31,14 @@ def read_networkx_list(path: FilePath, adjacency: bool, directed: bool | None) -
         listed = parse(rows, create_using=nx.MultiDiGraph)
         if all(re.fullmatch("-?(0|[1-9][0-9]*)", node) for node in listed):
             listed = nx.relabel_nodes(listed, int)
-        return _graph(list(listed.edges(data=True)), bool(directed), list(listed))
+        return _graph(list(listed.edges(data=True)), bool(directed), {"weight"}, list(listed))
 
 
 def from_edge_list(table: Table, given: Columns, directed: bool | None) -> NetworkXGraph:
-    given.require(MEANINGS)
     if table.width < 2:
-        raise fault(table.path, int(table.lines[0]), "an edge needs two nodes")
-    if table.names is None and given.listed is None:
-        _check_without_header(table, given)
-    names = given.names(table.path, table.names, table.width)
-    names = names or ([""] * table.width if given.places else [*MEANINGS[: table.width]])
-    chosen = given.chosen(table.path, names, table.width)
-    table = replace(table, names=names)
+        raise table.error("an edge needs two nodes", 0)
+    table, chosen = given.apply(table, MEANINGS, partial(_unnamed_columns, table, given.is_stated))
+    names = table.names
     advice = option("columns", "source=A,target=B")
     ends = find_ends(table, chosen.get("source"), chosen.get("target"), advice)
     first, second = (nodes.tolist() for nodes in table.labels(*ends))
@@ -63,35 +57,32 @@ def from_edge_list(table: Table, given: Columns, directed: bool | None) -> Netwo
     if directed is None and "directed" in kinds:
         for row in np.flatnonzero(~np.isin(kinds, ["directed", "undirected"]))[:1]:
             column = [name.lower() for name in names].index("type")
-            raise table.fault(row, column, "it must be Directed or Undirected")
+            raise table.bad_cell(row, column, "it must be Directed or Undirected")
         both_ways = [edge for edge, kind in zip(edges, kinds, strict=True) if kind == "undirected"]
         edges, directed = edges + [(v, u, d) for u, v, d in both_ways if u != v], True
     summed = {"weight"} if weight is None else {"weight", table.name(weight).lower()}
-    return _graph(edges, bool(directed), summed=summed)
+    return _graph(edges, bool(directed), summed)
 
 
-def _check_without_header(table: Table, given: Columns) -> None:
-    line, top = int(table.lines[0]), table.top()[0].cells
-    if table.width > 3 and not given.places:
+def _unnamed_columns(table: Table, surely_edges: bool) -> list[str]:
+    if table.width > 3:
         advice = f"name them, as in {option('columns', 'source,target,weight,time')}"
-        raise fault(table.path, line, f"{table.width} columns have no header; {advice}")
-    for column in () if given.places else (0, 1):
-        if (values := table.values(column)).dtype != object:
+        raise table.error(f"{table.width} columns have no header; {advice}", 0)
+    for column in (0, 1):
+        if (values := table.values(column)).dtype.kind == "f":
             for row in np.flatnonzero(~is_whole(values))[:1]:
-                raise table.fault(row, column, "a node is a whole number or a word")
-    if len(table) == 1 or given.is_stated or any(map(is_number, top)):
-        return
-    if not any((table.text(i)[1:] == name).any() for i in range(table.width) for name in top[:2]):
-        as_header = option("columns", f"source={top[0]},target={top[1]}")
+                raise table.bad_cell(row, column, "a node is a whole number or a word")
+    top, below = table.top()[0], (table.text(i)[1:] for i in range(table.width))
+    is_doubtful = len(table) > 1 and not surely_edges and not any(top.numeric)
+    if is_doubtful and not any((cells == name).any() for cells in below for name in top.cells[:2]):
+        as_header = option("columns", "source={},target={}".format(*top.cells))
         as_edge = option("columns", ",".join(["source", "target", "label"][: table.width]))
-        raise fault(table.path, line, f"{top} may be a header ({as_header}) or an edge ({as_edge})")
+        raise table.error(f"{top.cells} may be a header ({as_header}) or an edge ({as_edge})", 0)
+    return [*MEANINGS[: table.width]]
 
 
 def _graph(
-    edges: list[Edge],
-    directed: bool,
-    nodes: Iterable[Hashable] = (),
-    summed: Iterable[str] = ("weight",),
+    edges: list[Edge], directed: bool, summed: set[str], nodes: Iterable[Any] = ()
 ) -> NetworkXGraph:
     """Parallel edges add up, but are kept apart if they have more than the `summed` values."""
     if not directed:
@@ -127,6 +118,5 @@ def _without_mirrors(edges: list[Edge]) -> list[Edge]:
             forward.setdefault((u, v), []).append(data)
             kept.append(edge)
     # As text, so that one NaN equals another.
-    return (
-        kept if all(str(forward[pair]) == str(rows) for pair, rows in backward.items()) else edges
-    )
+    agree = all(str(forward[pair]) == str(rows) for pair, rows in backward.items())
+    return kept if agree else edges

@@ -2,7 +2,7 @@
 
 import io
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from ....convert.types import NetworkXGraph
 from ....core import checks
 from ....core.arrays import Floats
-from ..files import FilePath, blaming, fault, read_bytes, read_text
+from ..files import FilePath, blaming, either_format, fault, read_bytes, read_text
 from ..tables.columns import end_columns
 from ..tables.table import Table, as_labels
 from ..validation import is_whole
@@ -19,61 +19,46 @@ from ..validation import is_whole
 _WIDE = 20
 
 
-class Square(NamedTuple):
-    table: Table
-    #: The rows and the columns that hold its values.
-    top: int
-    left: int
-
-    @property
-    def size(self) -> int:
-        return self.table.width - self.left
-
-    def values(self) -> Floats:
-        columns = range(self.left, self.table.width)
-        return np.column_stack([self.table.floats(i)[self.top :] for i in columns])
-
-    def labels(self) -> tuple[list[Any] | None, list[Any] | None]:
-        """Return those of the rows and those of the columns."""
-        names = self.table.names
-        across = None if names is None else as_labels(names[self.left :]).tolist()
-        return self.table.labels(0)[0].tolist() if self.left else None, across
-
-
-def as_square(table: Table) -> Square | None:
-    """Return where the values of a table would lie if it were a matrix."""
+def _corner(table: Table) -> tuple[int, int] | None:
+    """Return the row and the column at which the values would start, if this were a matrix."""
     if len(table) == table.width:
-        return Square(table, 0, 0)
+        return 0, 0
     if len(table) == table.width - 1 and (table.names or table.values(0).dtype == object):
-        return Square(table, 0, 1)
-    numbered = len(table) == table.width + 1 and table.names is None  # as pandas does by default
-    if numbered and all(table.values(i)[0] == i for i in range(table.width)):
-        return Square(table, 1, 0)
-    return None
+        return 0, 1
+    numbered = len(table) == table.width + 1 and not table.names  # as pandas does by default
+    return (1, 0) if numbered and all(table.values(i)[0] == i for i in range(table.width)) else None
+
+
+def _values(table: Table, top: int, left: int) -> Floats:
+    return np.column_stack([table.floats(i)[top:] for i in range(left, table.width)])
+
+
+def refuse_doubtful_matrix(table: Table) -> None:
+    """A square of bare numbers may be a list of edges too."""
+    if (corner := _corner(table)) and not corner[1] and not table.names:
+        is_hollow = all(table.values(i)[i] == 0 for i in range(table.width))
+        if table.width > 3 or is_hollow:
+            raise table.error(either_format("matrix", "edges"))
 
 
 def is_matrix(table: Table) -> bool:
     """Whether a table can be nothing else."""
     if len(table) > table.width + _WIDE:
         return False
-    across = set(table.names or ()) - {""}
+    across = set(table.names) - {""}
     if len(across) > 1 and len(across & set(table.text(0))) >= max(2, 0.8 * len(table)):
         return True  # its rows have the labels of its columns
-    square, ends = as_square(table), end_columns(table.names or [])
-    if square is None or square.size < 2 or (ends and ends.sure):
+    corner, ends = _corner(table), end_columns(table.names)
+    if corner is None or (size := table.width - corner[1]) < 3 or (ends and ends.sure):
         return False
-    if square.size > _WIDE:
-        return True
-    if any(square.table.values(i).dtype == object for i in range(square.left, square.table.width)):
-        return False
-    values = square.values()
+    if size > _WIDE or any(table.values(i).dtype == object for i in range(corner[1], table.width)):
+        return size > _WIDE
+    values = _values(table, *corner)
     level = len(np.unique(values.diagonal())) == 1
-    if square.size > 4:
+    if size > 4:
         return level or _is_symmetric(values)
     # Edges such as 1 2, 2 3 are symmetric by chance.
-    return (
-        square.size > 2 and _is_symmetric(values) and (level or not is_whole(values[:, :2]).all())
-    )
+    return _is_symmetric(values) and (level or not is_whole(values[:, :2]).all())
 
 
 def _is_symmetric(values: Floats) -> bool:
@@ -82,31 +67,33 @@ def _is_symmetric(values: Floats) -> bool:
 
 
 def from_matrix(table: Table, directed: bool | None) -> NetworkXGraph:
-    if (square := as_square(table)) is None:
-        raise fault(table.path, None, f"a matrix of {len(table)} by {table.width} is not square")
-    values, (down, across) = square.values(), square.labels()
+    if (corner := _corner(table)) is None:
+        raise table.error(f"a matrix of {len(table)} by {table.width} is not square")
+    (top, left), values = corner, _values(table, *corner)
+    down = table.labels(0)[0].tolist() if left else []
+    across = as_labels(table.names[left:]).tolist()
     nodes = down or across
-    if nodes is not None and len(set(nodes)) < len(nodes):
+    if len(set(nodes)) < len(nodes):
         repeated = next(node for node in nodes if nodes.count(node) > 1)
-        raise fault(table.path, None, f"the label {repeated!r} appears more than once")
+        raise table.error(f"the label {repeated!r} appears more than once")
     if down and across and set(down) == set(across):
         places = {node: i for i, node in enumerate(across)}
         values = values[:, [places[node] for node in down]]
     elif down and across and (set(down) & set(across) or not _is_symmetric(values)):
-        raise fault(table.path, None, "the rows and the columns of the matrix have other labels")
+        raise table.error("the rows and the columns of the matrix have other labels")
     # Correlations and their transforms may have no diagonal, or be given as one half.
     np.fill_diagonal(values, np.nan_to_num(values.diagonal(), posinf=0, neginf=0))
     for half in (np.tri(len(values), k=-1, dtype=bool), ~np.tri(len(values), dtype=bool)):
         if np.isnan(values[half]).all():
             values = np.where(half, values.T, values)
     for row, column in np.argwhere(~np.isfinite(values))[:1]:
-        raise table.fault(square.top + row, square.left + column, "it must be a finite number")
+        raise table.bad_cell(top + row, left + column, "it must be a finite number")
     if directed is None:
         directed = not _is_symmetric(values)
     if not directed:
         values = np.triu(values / 2 + values.T / 2)
     G = nx.from_numpy_array(values, create_using=nx.DiGraph if directed else nx.Graph)
-    return G if nodes is None else nx.relabel_nodes(G, dict(enumerate(nodes)))
+    return nx.relabel_nodes(G, dict(enumerate(nodes))) if nodes else G
 
 
 def read_sparse(path: FilePath, format: str, directed: bool | None) -> NetworkXGraph:

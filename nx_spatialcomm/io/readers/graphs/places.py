@@ -45,10 +45,8 @@ def place(G: NetworkXGraph, given: object, ordered: bool) -> NetworkXGraph:
         nodes = places.ids.tolist()
         ascending = places.ids.dtype.kind not in "iu" or nodes == sorted(nodes)
         if not (ordered and ascending and list(G) == list(range(len(nodes)))):
-            known = set(map(str, nodes))
-            raise ValueError(
-                f"no particle has the id {next(v for v in G if str(v) not in known)!r}"
-            )
+            stranger = min(set(map(str, G)) - set(map(str, nodes)))
+            raise ValueError(f"no particle has the id {stranger}")
         G = nx.relabel_nodes(G, dict(enumerate(nodes)))  # a bare matrix only numbers its nodes
     axes = dict(zip(("lon", "lat") if geographic else "xyz", places.positions.T, strict=False))
     others = {name: values for name, values in others.items() if bare(name) != "id"}
@@ -66,13 +64,11 @@ def _is_coordinate(name: str, values: Column, places: Particles) -> bool:
     return is_named_so and any(np.array_equal(values, axis) for axis in places.positions.T)
 
 
-def _ids_of_nodes(
-    G: NetworkXGraph, places: Particles, others: dict[str, Column]
-) -> list[Any] | None:
+def _ids_of_nodes(G: NetworkXGraph, places: Particles, others: dict[str, Column]) -> Any:
     """Return the ids, or else the one column, such as "city", that has each node once."""
     wanted = set(map(str, G))
     if places.ids is not None and wanted <= set(map(str, places.ids.tolist())):
-        return list(places.ids.tolist())
+        return places.ids.tolist()
     found = {}
     for name, values in others.items():
         if name == "geometry":  # shapes are slow to turn into text

@@ -12,7 +12,7 @@ from ..tables.columns import WEIGHTS
 #: Words for what does not grow with the strength of a tie: lengths, costs, times, labels and
 #: coordinates. Forces are weights only on request.
 _NO_STRENGTH = re.compile(
-    r"length|len|dist(ance)?|km|miles|cost|resistance|rank|p|pval(ue)?|time(stamp)?|t|duration"
+    r"(?i)length|len|dist(ance)?|km|miles|cost|resistance|rank|p|pval(ue)?|time(stamp)?|t|duration"
     r"|minutes|hours?|date|year|month|day|frame|step|.*id|key|index|no|name|type|kind|class|group"
     r"|layer|label|colou?r|f?[xyz]|lon.*|lat.*|angle|force|tensile"
 )
@@ -22,15 +22,9 @@ def weight_among(names: Sequence[str], values: Callable[[int], Column]) -> int |
     """Return the one that is named as a weight, or else the only finite numbers that may be one."""
     if named := columns_called(names, WEIGHTS):
         return named[0]
-    options = [
-        i
-        for i, name in enumerate(names)
-        if not any(
-            _NO_STRENGTH.fullmatch(w.lower()) for w in re.findall("[A-Z]+[a-z]*|[a-z]+", name)
-        )
-        and (numbers := values(i)).dtype.kind in "if"
-        and np.isfinite(numbers).all()
-    ]
+    words = (re.findall("[A-Z]+[a-z]*|[a-z]+", name) for name in names)
+    options = [i for i, parts in enumerate(words) if not any(map(_NO_STRENGTH.fullmatch, parts))]
+    options = [i for i in options if values(i).dtype.kind in "if" and np.isfinite(values(i)).all()]
     return options[0] if len(options) == 1 else None
 
 

@@ -55,10 +55,8 @@ class Block:
         numbers, faulty = parse_rows(self.rows, np.array(is_text, bool))
         if faulty >= 0:
             raise self._fault(names, is_text, faulty)
-        return [
-            self._words(i) if is_text[i] else self._tidy(name, numbers[i])
-            for i, name in enumerate(names)
-        ]
+        named = enumerate(names)
+        return [self._words(i) if is_text[i] else self._tidy(name, numbers[i]) for i, name in named]
 
     def _words(self, column: int) -> Column:
         cell = re.compile(rf"[\0- ]*(?:[^\0- ]+[\0- ]+){{{column}}}([^\0- ]+)")

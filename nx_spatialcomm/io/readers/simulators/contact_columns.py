@@ -88,10 +88,8 @@ def unnamed_forces(table: dict[int, Floats], branches: Floats, reach: Floats | N
 
     options: dict[int, Floats] = {}
     for start in table:
-        if (
-            len(aligned := cosines(start))
-            and (np.quantile(aligned, [0.25, 0.5]) > [0.7, 0.85]).all()
-        ):
+        aligned = cosines(start)
+        if len(aligned) and (np.quantile(aligned, [0.25, 0.5]) > [0.7, 0.85]).all():
             along = abs(np.sum([table[start + i] * normals[:, i] for i in range(size)], axis=0))
             # The branch vector and the unit normal point that way too.
             if not np.allclose(along, lengths, 0.01, 0) and not np.allclose(along, 1):

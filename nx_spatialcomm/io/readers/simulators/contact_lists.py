@@ -15,7 +15,6 @@ from ....core.arrays import Floats, Nodes
 from ....space.columns import Column, columns_called
 from ....space.geometry import Geometry
 from ....space.particles import Particles, checked_particles
-from ..files import fault
 from ..series import Frame
 from ..tables.table import Table
 from . import contact_columns as columns
@@ -41,7 +40,7 @@ class ContactList(NamedTuple):
         first, second = self.ends or (6, 7)
         named = f"id1={first},id2={second},force={self.table.width - 1}"
         advice = f"name the columns, from 0, as in columns={named!r} or --contact-columns {named}"
-        return fault(self.table.path, None, f"{message}; {advice}, or give force=none")
+        return self.table.error(f"{message}; {advice}, or give force=none")
 
 
 def contacts_graph(
@@ -55,22 +54,27 @@ def contacts_graph(
     geometry = Geometry(particles.positions, box=particles.box)
     axes = "xyz"[: particles.positions.shape[1]]
     if not len(listed.table):
-        none = np.empty(0, np.int32)
-        data = {"force": np.empty(0)}
+        none, data = np.empty(0, np.int32), {"force": np.empty(0)}
         return particle_graph(particles, none, none, edge_data=data, create_using=create_using)
     ids = _row_numbers(listed, geometry) if particles.ids is None else particles.ids
     if (ends := listed.ends) is None:
         if (column := columns.closest_pair(listed.table, ids, geometry)) is None:
             raise listed.fault("no two columns hold the ids of these particles")
-        ends = column, column + 1
-    listed = listed._replace(ends=ends)
-    table, first, second = _between_particles(listed.table, ends, ids)
+        listed = listed._replace(ends=(ends := (column, column + 1)))
+    table, first, second = _without_walls(listed.table, ends, ids)
     branches = geometry.displacements(first, second)
     reach = None if particles.radii is None else particles.radii[first] + particles.radii[second]
     try:
-        forces = columns.named_forces(table.names or [], listed.chosen, axes)
+        forces = columns.named_forces(table.names, listed.chosen, axes)
         if forces == Forces() and "force" not in listed.chosen and len(table):
-            quantities = _quantities(table, ends, particles.types, first, second)
+            types = [] if particles.types is None else particles.types[[first, second]]
+            others = {i: table.values(i) for i in range(table.width) if i not in ends}
+            # A dump's "index" is whole by its name.
+            quantities = {
+                i: values
+                for i, values in others.items()
+                if values.dtype.kind == "f" and not any(np.array_equal(values, t) for t in types)
+            }
             if listed.is_dump:
                 with np.errstate(all="ignore"):
                     forces = columns.unnamed_forces(quantities, branches, reach)
@@ -95,9 +99,8 @@ def contacts_graph(
         rows, data = rows[kept], {name: values[kept] for name, values in data.items()}
         if (pulls := data.pop("push") < 0).any():
             data["tensile"] = pulls.astype(np.float64)
-    return particle_graph(
-        particles, first[rows], second[rows], edge_data=data, create_using=create_using
-    )
+    first, second = first[rows], second[rows]
+    return particle_graph(particles, first, second, edge_data=data, create_using=create_using)
 
 
 def _row_numbers(listed: ContactList, geometry: Geometry) -> Column:
@@ -113,15 +116,13 @@ def _row_numbers(listed: ContactList, geometry: Geometry) -> Column:
     starts = [start for start in gaps if gaps[start] <= 1.05 * min(gaps.values())]
     if len(starts) > 1 and not any((places_of(rows[:1], values) >= 0).any() for values in names):
         message = "these numbers may count the particles from 0 or from 1"
-        raise fault(listed.table.path, None, f"{message}; give the particles a column 'id'")
+        raise listed.table.error(f"{message}; give the particles a column 'id'")
     return rows + min(starts, default=1)
 
 
-def _between_particles(
-    table: Table, ends: tuple[int, int], ids: Column
-) -> tuple[Table, Nodes, Nodes]:
+def _without_walls(table: Table, ends: Sequence[int], ids: Column) -> tuple[Table, Nodes, Nodes]:
     """Return the rows that are not contacts with a wall, and the two particles of each."""
-    for column in columns_called(table.names or [], ["contacttype", "type"]):
+    for column in columns_called(table.names, ["contacttype", "type"]):
         walls = list(filter(_WITH_WALL.fullmatch, set(kinds := table.text(column))))
         table = table.take(np.flatnonzero(~np.isin(kinds, walls)))
     names = table.labels(*ends)
@@ -132,22 +133,9 @@ def _between_particles(
             is_wall = _WALL.fullmatch(name) and (ids.dtype.kind in "iu" or name[0] in "-0")
             if not (is_wall or "wall" in name.lower()) or max(first[row], second[row]) < 0:
                 message = f"no particle has the id {checks.plain(values[row])!r}"
-                raise fault(table.path, table.lines[row], f"{message} (a wall's would be negative)")
+                raise table.error(f"{message} (a wall's would be negative)", row)
     rows = np.flatnonzero((first >= 0) & (second >= 0) & (first != second))
     return table.take(rows), first[rows], second[rows]
-
-
-def _quantities(
-    table: Table, ends: tuple[int, int], types: Column | None, first: Nodes, second: Nodes
-) -> dict[int, Floats]:
-    """Return the columns of numbers that are not ids, types, or whole by name as "index" is."""
-    known = [] if types is None else [types[first], types[second]]
-    others = {i: table.values(i) for i in range(table.width) if i not in ends}
-    return {
-        i: values
-        for i, values in others.items()
-        if values.dtype.kind == "f" and not any(np.array_equal(values, own) for own in known)
-    }
 
 
 def _forces(table: Table, places: Forces, normals: Floats, is_dump: bool) -> dict[str, Floats]:
@@ -177,4 +165,4 @@ def _refuse_repeats(table: Table, keys: Column, forces: Floats) -> None:
     _, rows, pair = np.unique(keys, return_index=True, return_inverse=True)
     for row in np.flatnonzero(forces != forces[rows[pair]])[:1]:
         message = f"line {table.lines[rows[pair[row]]]} has this pair too, with another force"
-        raise fault(table.path, table.lines[row], f"{message}; do frames need a column 'frame'?")
+        raise table.error(f"{message}; do frames need a column 'frame'?", row)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, zip_longest
 from math import inf
-from typing import Any, TypeAlias, cast, overload
+from typing import Any, TypeAlias, overload
 
 from ....convert.types import Built
 from ....core.docstrings import shares_parameters
@@ -25,6 +25,7 @@ from .dumps import Snapshot, snapshots
 
 #: A timestep, or a value of the column that tells frames apart, which may be text.
 Time: TypeAlias = Any
+_MIXED = "some frames have timesteps, and some have none"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class ContactFrame(Frame[ContactList]):
             return self.timestep, particles.timestep
         names = list(particles.columns)
         if self.clock and len(particles) and (found := columns_called(names, [self.clock[0]])):
-            times = self.clock[1], particles.columns[names[found[0]]][:1].tolist()[0]
+            times = self.clock[1], particles.columns[names[found[0]]].item(0)
             ours, theirs = (int(t) if str(t).isdecimal() else t for t in times)  # 007 is frame 7
             return ours, theirs
         return None
@@ -115,27 +116,28 @@ def read_contacts(
     >>> list(sc.read_contacts("forces.csv", discs).edges(data="force"))
     [(0, 1, 5.0)]
     """
-    if isinstance(particles, Iterator | list | tuple):
-        if frame is not None:
-            raise ValueError("frame does not apply to a trajectory, whose timesteps are matched")
-        matches = match_contacts(path, particles, columns)
-        return (contacts_graph(found, own, create_using) for _, own, found in matches)
-    own = as_particles(particles)
-    return contacts_graph(_pick(expand(path), own, frame, columns), own, create_using)
+    if not isinstance(particles, Iterator | list | tuple):
+        own = as_particles(particles)
+        return contacts_graph(_pick(expand(path), own, frame, columns), own, create_using)
+    if frame is not None:
+        raise ValueError("frame does not apply to a trajectory, whose timesteps are matched")
+    matches = match_contacts(path, particles, columns)
+    return (contacts_graph(found, own, create_using) for _, own, found in matches)
 
 
 def _pick(
     files: list[FilePath], particles: Particles, frame: int | None, columns: ColumnNames | None
 ) -> ContactFrame:
-    match, times, lists = None, [], _frames(files, columns)
+    match, times, lists = None, [], in_order(files, partial(_file_frames, columns))
     for index, found in enumerate(lists):
         if (moments := found.moments(particles)) is None:
             if found.timeless and len(files) == 1:
                 return found
             if frame is None and found.clock and particles.timestep is not None:
                 raise fault(title(files), None, "its frames have no timesteps: give frame=")
-            lists = _frames(files, columns) if index else chain([found], lists)
-            return pick_frame(title(files), lists, frame or 0)
+            if index:
+                raise fault(title(files), None, _MIXED)
+            return pick_frame(title(files), chain([found], lists), frame or 0)
         times.append(moments[0])
         # After reset_timestep or a second run, a step may come twice.
         if moments[0] == moments[1] and (match is None or index == frame or (frame or 0) < 0):
@@ -152,7 +154,7 @@ def match_contacts(
 ) -> Iterator[tuple[int, Particles, ContactFrame]]:
     """Yield each frame that has a list of contacts: its number, its particles and the list."""
     files = expand(path)
-    lists = _frames(files, columns)
+    lists = in_order(files, partial(_file_frames, columns))
     frames: Iterator[tuple[int, Particles]] = enumerate(map(as_particles, trajectory))
     if (start := next(frames, None)) is None:
         return
@@ -162,45 +164,39 @@ def match_contacts(
         for own, found in zip_longest(frames, lists):
             if own is None or found is None:
                 more = "fewer" if own is None else "more"
-                raise fault(
-                    title(files), None, f"no timesteps match, and the particles have {more} frames"
-                )
-            yield own[0], own[1], found
+                message = f"no timesteps match, and the particles have {more} frames"
+                raise fault(title(files), None, message)
+            yield *own, found
         return
 
     def moments(found: ContactFrame, particles: Particles) -> tuple[Time, Time]:
         if (both := found.moments(particles)) is None:
-            raise fault(title(files), None, "some frames have timesteps, and some have none")
+            raise fault(title(files), None, _MIXED)
         return both
 
-    ours, theirs, matched = _Clock(), _Clock(), False
-    pending = ((theirs.see(moments(found, start[1])[0]), found) for found in lists)
-    due = next(pending, None)
-    for index, particles in frames:
-        now = ours.see(moments(first, particles)[1])
+    ours: list[Time] = []
+    theirs: list[Time] = []
+    pending = _in_time(((moments(found, start[1])[0], found) for found in lists), theirs)
+    due, matched = next(pending, None), False
+    for now, own in _in_time(((moments(first, own[1])[1], own) for own in frames), ours):
         while due and due[0] < now:
             due = next(pending, None)
         if due and due[0] == now:
-            yield index, particles, due[1]
+            yield *own, due[1]
             due, matched = next(pending, None), True
         if due is None:
             break
     if not matched:
-        raise _no_match(files, theirs.times, ours.times)
+        raise _no_match(files, theirs, ours)
 
 
-class _Clock:
-    """Orders the times of a file, which start afresh after each reset_timestep."""
-
-    def __init__(self) -> None:
-        self.times: list[Time] = []
-        self.now: tuple[int, list[Time]] = (0, [])
-
-    def see(self, time: Time) -> tuple[int, Time]:
+def _in_time(items: Iterable[tuple[Time, Any]], seen: list[Time]) -> Iterator[tuple[Time, Any]]:
+    """Give each item a key that orders it, though times start afresh after each reset_timestep."""
+    now: tuple[int, list[Time]] = (0, [])
+    for time, item in items:
+        seen.append(time)
         key = [inf, natural_order(time)] if isinstance(time, str) else [time]
-        self.now = self.now[0] + (key < self.now[1]), key
-        self.times.append(time)
-        return self.now
+        yield (now := (now[0] + (key < now[1]), key)), item
 
 
 def _no_match(files: list[FilePath], listed: list[Time], wanted: list[Time]) -> ValueError:
@@ -212,13 +208,8 @@ def _no_match(files: list[FilePath], listed: list[Time], wanted: list[Time]) -> 
     return fault(title(files), None, message)
 
 
-def _frames(files: list[FilePath], columns: ColumnNames | None) -> Iterator[ContactFrame]:
-    return cast("Iterator[ContactFrame]", in_order(files, partial(_file_frames, columns)))
-
-
 def _file_frames(columns: ColumnNames | None, path: FilePath) -> Iterator[ContactFrame]:
     file = formats.identify(path, columns=columns, holds="edges")
-    file.columns.require((*MEANINGS, "frame"))
     if file.format == "dump":
         for snapshot in snapshots(path):
             if snapshot.kind == "ATOMS":
@@ -231,33 +222,25 @@ def _file_frames(columns: ColumnNames | None, path: FilePath) -> Iterator[Contac
 
 
 def _from_dump(snapshot: Snapshot, given: Columns) -> ContactList:
-    path, width = snapshot.block.path, len(snapshot.names)
-    names = given.names(path, snapshot.names, width) or []
-    chosen = given.chosen(path, names, width)
-    first, second = (
-        chosen.get(end, names.index(end) if end in names else None) for end in MEANINGS[:2]
-    )
+    table = Table(snapshot.block.path, snapshot.names, snapshot.columns(), snapshot.block.lines)
+    table, chosen = given.apply(table, MEANINGS)
+    first, second = map(({n: i for i, n in enumerate(table.names)} | chosen).get, ("id1", "id2"))
     ends = None if first is None or second is None else (first, second)
-    table = Table(path, names, snapshot.columns(), snapshot.block.lines)
     return ContactList(table, chosen, ends, is_dump=True)
 
 
 def _table_frames(table: Table, given: Columns) -> Iterator[ContactFrame]:
-    path = table.path
-    names = given.names(path, table.names, table.width)
-    if names is None:
-        is_plain = table.width < 4 and not given.places
-        names = ["id1", "id2", "force"][: table.width] if is_plain else [""] * table.width
-    table, chosen = replace(table, names=names), given.chosen(path, names, table.width)
+    plain = ["id1", "id2", "force"][: table.width] if table.width < 4 else [""] * table.width
+    table, chosen = given.apply(table, (*MEANINGS, "frame"), plain.copy)
     advice = "columns='id1=A,id2=B,force=F' or --contact-columns id1=A,id2=B,force=F"
     ends = find_ends(table, chosen.get("id1"), chosen.get("id2"), advice)
-    with blaming(path, "a table of contacts"):
-        clocks, frames = find_frames(names, table.values, chosen)
+    with blaming(table.path, "a table of contacts"):
+        clocks, frames = find_frames(table.names, table.values, chosen)
     listed = ContactList(table, chosen, ends, is_dump=False, clocks=clocks)
     if frames is None:
         yield ContactFrame(None, lambda: listed, timeless=True)
         return
     for rows, step in split_frames(table, clocks, frames):
-        clock = bare(names[clocks[0]]), table.values(clocks[0])[rows[:1]].tolist()[0]
+        clock = bare(table.name(clocks[0])), table.values(clocks[0]).item(rows[0])
         load = partial(listed._replace, table=table.take(rows))
         yield ContactFrame(step, load, clock if len(clocks) == 1 else None)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Snapshot:
             order = np.argsort(columns[name])
         columns = {name: values.take(order) for name, values in columns.items()}
         positions = self._positions({name.lower(): values for name, values in columns.items()})
-        particles = replace(from_arrays(positions, columns, self.box), timestep=self.timestep)
+        particles = from_arrays(positions, columns, self.box)
         return checked(self.block.path, self.block.line + 1 + order, particles)
 
     def _positions(self, named: dict[str, Column]) -> Floats:
@@ -64,11 +64,9 @@ class Snapshot:
                     return positions
                 if self.box is None:
                     raise self.fault("scaled coordinates need BOX BOUNDS")
-                size = len(axes)
+                cell, origin = self.box.cell[: len(axes), : len(axes)], self.box.origin[: len(axes)]
                 with np.errstate(all="ignore"):  # what is not finite is reported with its line
-                    return np.asarray(
-                        self.box.origin[:size] + positions @ self.box.cell[:size, :size]
-                    )
+                    return np.asarray(origin + positions @ cell)
         raise self.fault(f"no x and y among the columns {' '.join(self.names)}")
 
 
@@ -123,9 +121,7 @@ def _read_snapshot(reader: Lines, line: str) -> Snapshot:
 
 def _read_box(reader: Lines, words: list[str]) -> Box:
     width = 4 if "abc" in words else 3 if "xy" in words else 2
-    rows = [
-        reader.numbers(reader.required().split(), width, "each line of BOX BOUNDS") for _ in "xyz"
-    ]
+    rows = [reader.numbers(reader.required().split(), width, "a line of the box") for _ in "xyz"]
     flags = [word for word in words if re.fullmatch("[pfsm]{2}", word)]
     if len(flags) not in (0, 3):
         raise reader.fault("BOX BOUNDS needs three boundary flags, such as pp pp ff, or none")
@@ -135,10 +131,8 @@ def _read_box(reader: Lines, words: list[str]) -> Box:
         return reader.box([row[:3] for row in rows], periodic, [row[3] for row in rows])
     # The bounds of a tilted box are those of the upright box around it.
     xy, xz, yz = (row[2] if width == 3 else 0.0 for row in rows)
-    leans = [(0, xy, xz, xy + xz), (0, yz), (0,)]
-    bounds = [
-        [row[0] - min(lean), row[1] - max(lean)] for row, lean in zip(rows, leans, strict=True)
-    ]
+    leans = zip(rows, [(0, xy, xz, xy + xz), (0, yz), (0,)], strict=True)
+    bounds = [[row[0] - min(lean), row[1] - max(lean)] for row, lean in leans]
     return tilted_box(reader, bounds, [xy, xz, yz], periodic)
 
 

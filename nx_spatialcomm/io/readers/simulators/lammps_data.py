@@ -34,8 +34,6 @@ _IMAGES = ["ix", "iy", "iz"]
 _HEADER = {"xlo xhi": 2, "ylo yhi": 2, "zlo zhi": 2, "xy xz yz": 3, "atom types": 1}
 _HEADER |= dict.fromkeys(("avec", "bvec", "cvec", "abc origin"), 3)
 
-Columns = dict[str, Column]
-
 
 def read_data(path: FilePath, atom_style: str | None) -> Particles:
     with opened(path) as file:
@@ -92,7 +90,7 @@ def _box(reader: Lines, header: dict[str, list[float]]) -> Box:
     return tilted_box(reader, bounds, header.get("xy xz yz", [0, 0, 0]), [True] * 3)
 
 
-def _in_style(block: Block, style: str) -> Columns:
+def _in_style(block: Block, style: str) -> dict[str, Column]:
     names = re.split(r"[\s,]+", _STYLES.get(style, style).strip())
     if not {"id", "x", "y", "z"} <= set(names):
         known = f"is none of {', '.join(_STYLES)}"
@@ -103,7 +101,7 @@ def _in_style(block: Block, style: str) -> Columns:
     return dict(zip(names, block.columns(names, maybe_words=["type"]), strict=True))
 
 
-def _in_the_only_style(block: Block, type_count: float) -> Columns:
+def _in_the_only_style(block: Block, type_count: float) -> dict[str, Column]:
     """Try each common style, and ask if those that fit give other types or sizes."""
     fitting, error = {}, None
     for style, names in _COMMON_STYLES.items():
@@ -124,7 +122,7 @@ def _in_the_only_style(block: Block, type_count: float) -> Columns:
     raise fault(block.path, block.line, f"the file does not name its atom style: give {choices}")
 
 
-def _is_valid(columns: Columns, type_count: float) -> bool:
+def _is_valid(columns: dict[str, Column], type_count: float) -> bool:
     types = columns["type"]
     return bool(
         (types.dtype == object or ((types >= 1) & (types <= type_count)).all())

@@ -46,7 +46,7 @@ def xyz_frames(path: FilePath) -> Iterator[Frame[Particles]]:
                 raise reader.fault(f"more rows than the {count} that the header counts")
             step = int(found[1]) if (found := _TIMESTEP.search(comment)) else None
             properties = "".join(settings.get("properties", ()))
-            yield Frame(step, partial(_particles, block, properties, box, step))
+            yield Frame(step, partial(_particles, block, properties, box))
 
 
 def _box(reader: Lines, settings: dict[str, list[str]]) -> Box | None:
@@ -62,15 +62,14 @@ def _box(reader: Lines, settings: dict[str, list[str]]) -> Box | None:
         periodic = (np.resize(periodic, 3) & ~absent).tolist()
         if not any(periodic):
             return None
-        across = np.linalg.svd(cell)[2][3 - absent.sum() :]
-        nearest = np.linalg.qr((across.T @ across)[:, absent])[
-            0
-        ]  # to the axes, and at right angles
-        cell[absent] = abs(cell).max() * (nearest * np.copysign(1, nearest[absent].diagonal())).T
+        for axis in np.flatnonzero(absent):  # one at right angles to the others, near its own axis
+            free = (np.eye(3) - np.linalg.pinv(cell) @ cell).round(12)
+            normal = free[axis if free[axis, axis] > 0.1 else free.diagonal().argmax()]
+            cell[axis] = abs(cell).max() * normal / np.linalg.norm(normal)
     return reader.box(cell, periodic, origin)
 
 
-def _particles(block: Block, properties: str, box: Box | None, step: int | None) -> Particles:
+def _particles(block: Block, properties: str, box: Box | None) -> Particles:
     fields = _PROPERTY.findall(properties or _plain_properties(block.first_row))
     if (width := sum(int(size) for *_, size in fields)) > 10_000 + len(block.first_row):
         raise fault(block.path, block.line, f"Properties counts {width:,} columns")
@@ -81,25 +80,20 @@ def _particles(block: Block, properties: str, box: Box | None, step: int | None)
         name: _as_kind([next(columns) for _ in range(int(size))], kind.upper())
         for name, kind, size in fields
     }
-    positions = next(
-        (v for name, v in arrays.items() if name.lower() in ("pos", "positions")), None
-    )
+    positions = next((arrays[n] for n in arrays if n.lower() in ("pos", "positions")), None)
     if positions is None or positions.shape[1:] not in [(2,), (3,)] or positions.dtype != float:
         raise fault(block.path, block.line, "Properties has no pos:R:3")
     try:
         particles = from_arrays(positions, arrays, box)
     except ValueError:
         raise fault(block.path, block.line, "the radii must be numbers") from None
-    species = arrays.get("species")
-    if species is not None and species.ndim == 1:
-        if not (species == "X").all():  # which is what a writer puts for none
-            numbered = all(re.fullmatch("[0-9]{1,9}", name) for name in set(species.tolist()))
-            particles = replace(particles, types=species.astype(np.int64 if numbered else str))
-        elif particles.types is species:
-            particles = replace(particles, types=None)
-    if particles.types is None and "Z" in arrays and arrays["Z"].ndim == 1:
-        particles = replace(particles, types=arrays["Z"])
-    return checked(block.path, block.lines, replace(particles, timestep=step))
+    types, species = particles.types, arrays.get("species", np.array("X"))
+    if species.ndim == 1 and not (species == "X").all():  # which is what a writer puts for none
+        numbered = all(re.fullmatch("[0-9]{1,9}", str(name)) for name in set(species.tolist()))
+        types = species.astype(np.int64 if numbered else str)
+    elif types is None or types is species:
+        types = arrays["Z"] if np.ndim(arrays.get("Z", 0)) == 1 else None
+    return checked(block.path, block.lines, replace(particles, types=types))
 
 
 def _plain_properties(row: list[str]) -> str:

@@ -1,9 +1,9 @@
 """Split text into rows of cells, which stay as they are written until their meaning is known."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,16 @@ _NUMBER = re.compile(
 _COMMENT = re.compile(r"\s*([#%]+(\s|$)|[#%]{2})")
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Row:
     line: int
     cells: list[str]
+
+    @cached_property
+    def numeric(self) -> tuple[bool, ...]:
+        """Which cells are numbers, up to the last that is filled."""
+        filled = next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1]), 0)
+        return tuple(map(is_number, self.cells[:filled]))
 
     @property
     def is_marked(self) -> bool:
@@ -82,12 +89,11 @@ class Rows:
 
     def __getitem__(self, row: int) -> Row:
         indices = self._starts[row] + np.arange(self.widths[row])
-        return Row(
-            int(self.lines[row]), decode_cells(self._packed, self._offsets, indices).tolist()
-        )
+        cells = decode_cells(self._packed, self._offsets, indices)
+        return Row(int(self.lines[row]), cells.tolist())
 
-    def listed(self) -> list[Row]:
-        return [self[row] for row in range(len(self))]
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.__getitem__, range(len(self)))
 
     def keep(self, rows: Index | slice) -> None:
         self.lines, self._starts = self.lines[rows], self._starts[rows]

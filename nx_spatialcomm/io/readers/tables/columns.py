@@ -1,12 +1,12 @@
 """The `columns` argument, and the names by which the two ends of an edge or a contact are known."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from ....space.columns import ALIASES, columns_called, coordinates
-from ..files import FilePath, fault
 from .cells import Row, is_number
 from .table import Table
 
@@ -15,17 +15,8 @@ ColumnNames: TypeAlias = str | Sequence[str] | Mapping[str, str | int | None]
 
 WEIGHTS = ("weight", "weights", "w", "flow", "flows", "trips", "commuters", "count", "value")
 _OF_PARTICLES = [alias for group in ALIASES.values() for alias in group]
-_ENDS = [
-    ("source", "target"),
-    ("from", "to"),
-    ("origin", "destination"),
-    ("origin", "dest"),
-    ("orig", "dest"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "tgt"),
-    ("sender", "receiver"),
-]
+_ENDS = [("source", "target"), ("from", "to"), ("sender", "receiver"), ("origin", "destination")]
+_ENDS += [("origin", "dest"), ("orig", "dest"), ("src", "dst"), ("src", "dest"), ("src", "tgt")]
 #: These make a pair after one stem, as in bus0 and bus1. Those of letters also do so alone.
 _ENDINGS = [*_ENDS, *map(tuple, ("ij", "uv", "ab", "01", "12")), ("start", "end")]
 _NODE_STEMS = re.compile(r"(node|particle|atom|grain|vertex|bus)?(id)?")
@@ -35,9 +26,7 @@ _QUANTITY_STEMS = re.compile(r"[xyzrfvt]|lat.*|lon.*|lng|time|date|year|type|rad
 class Columns:
     """What the caller says of a table: the `columns` argument, and what the rows hold."""
 
-    def __init__(
-        self, columns: ColumnNames | None, holds: str | None = None, is_stated: bool = False
-    ) -> None:
+    def __init__(self, columns: ColumnNames | None, holds: str, is_stated: bool) -> None:
         if isinstance(columns, str):  # "id,x,y" or "x=East,y=North", as the command line has them
             parts = [[side.strip() for side in part.split("=", 1)] for part in columns.split(",")]
             is_mapping = all(len(part) == 2 for part in parts)
@@ -45,55 +34,53 @@ class Columns:
         self.places = dict(columns) if isinstance(columns, Mapping) else {}
         is_list = columns is not None and not isinstance(columns, Mapping)
         self.listed = [str(name).strip() for name in columns or ()] if is_list else None
-        if holds is None and (meanings := self.listed or [*self.places]):
+        if not holds and (meanings := self.listed or [*self.places]):
             of_edges = end_columns(meanings) or {"source", "target", "weight"} & {*meanings}
             holds = "edges" if of_edges and not coordinates(meanings) else "particles"
-        #: "particles", "edges" or "matrix", or None if the header is to tell.
+        #: "particles", "edges" or "matrix", or empty if the header is to tell.
         self.holds = holds
         #: Whether the ends of an edge are given by their place, so that no header is needed.
         self.by_place = is_list or sum(str(c).isdecimal() for c in self.places.values()) > 1
         #: Whether the user has said what the table is, by an option or by the file's ending.
-        self.is_stated = is_stated or columns is not None
-
-    def require(self, meanings: Sequence[str]) -> None:
-        for meaning in self.places.keys() - set(meanings):
-            raise ValueError(f"columns can say where {', '.join(meanings)} are, not {meaning!r}")
+        self.is_stated, self.argument = is_stated or columns is not None, columns
 
     def count_in(self, row: Sequence[str]) -> int:
         """Count the names in a row that this argument refers to, and which so show the header."""
         wanted = {str(name).casefold() for name in [*self.places.values(), *(self.listed or ())]}
         return sum(cell.casefold() in wanted and not is_number(cell) for cell in row if cell)
 
-    def header_score(self, names: list[str], below: list[Row]) -> int:
+    def header_score(self, names: list[str], below: Sequence[Row] = ()) -> int:
         """Return how many of a row's names are known, or 0 if any that is needed is absent."""
         is_named = self.count_in(names) > 1
-        if self.holds in (None, "particles") and (is_named or coordinates(names)):
+        if self.holds in ("", "particles") and (is_named or coordinates(names)):
             return 2 + len(columns_called(names, _OF_PARTICLES))
-        if self.holds in (None, "edges") and (is_named or end_columns(names, below)):
+        if self.holds in ("", "edges") and (is_named or end_columns(names, below)):
             return 2 + len(columns_called(names, WEIGHTS))
         return 0
 
-    def names(self, path: FilePath, header: list[str] | None, width: int) -> list[str] | None:
-        if self.listed is not None and len(self.listed) != width:
-            raise fault(path, None, f"{len(self.listed)} names were given for {width} columns")
-        return self.listed or header
+    def apply(
+        self, table: Table, meanings: Sequence[str], unnamed: Callable[[], list[str]] = list
+    ) -> tuple[Table, dict[str, int | None]]:
+        """Return the table with its names, and the column of each meaning that was given one.
 
-    def chosen(self, path: FilePath, names: list[str] | None, width: int) -> dict[str, int | None]:
-        """Return the index of each column that is given by its name, its index or "none"."""
-        places: dict[str, int | None] = {}
+        `unnamed` names the columns where neither a header nor this argument does.
+        """
+        if self.listed is not None and len(self.listed) != table.width:
+            raise table.error(f"{len(self.listed)} names were given for {table.width} columns")
+        names = self.listed or table.names or ([""] * table.width if self.places else unnamed())
+        chosen: dict[str, int | None] = {}
         for meaning, column in self.places.items():
+            if meaning not in meanings:
+                raise ValueError(f"columns can place {', '.join(meanings)}, but not {meaning!r}")
             text = str(column)
-            found = [i for i, name in enumerate(names or ()) if name == text]
-            found += [i for i, name in enumerate(names or ()) if name.casefold() == text.casefold()]
-            if text.isdecimal() and int(text) < width and (isinstance(column, int) or not found):
-                places[meaning] = int(text)
-            elif text and found:
-                places[meaning] = found[0]
-            elif text.lower() in ("none", ""):
-                places[meaning] = None
-            else:
-                raise fault(path, None, f"no column {column!r} among {list(names or range(width))}")
-        return places
+            found = [i for i, name in enumerate(names) if name == text]
+            found += [i for i, name in enumerate(names) if name.casefold() == text.casefold()]
+            if text.isdecimal() and int(text) < len(names) and (column != text or not found):
+                found = [int(text)]
+            if not found and text.lower() not in ("none", ""):
+                raise table.error(f"no column {column!r} among {names}")
+            chosen[meaning] = found[0] if text and found else None
+        return replace(table, names=names), chosen
 
 
 class Ends(NamedTuple):
@@ -122,10 +109,10 @@ def find_ends(table: Table, first: int | None, second: int | None, advice: str) 
     """Return the columns of the two ends: those that the user chose, or those named as a pair."""
     if first is not None and second is not None:
         return first, second
-    if (ends := end_columns(table.names or [], table.top())) is None:
+    if (ends := end_columns(table.names, table.top())) is None:
         names = [table.name(i) for i in range(table.width)]
         message = f"no two of the columns {names} are known as the ends of a pair"
-        raise fault(table.path, None, f"{message}; name them, as in {advice}")
+        raise table.error(f"{message}; name them, as in {advice}")
     return ends.first if first is None else first, ends.second if second is None else second
 
 

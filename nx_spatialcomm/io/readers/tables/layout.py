@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 from ....space.columns import ALIASES, LENGTH_UNIT, bare, coordinates
 from ..files import FilePath, fault
@@ -28,9 +29,8 @@ class TableLayout:
     separator: str
     #: The first rows of data.
     rows: list[Row]
-    #: The header's cells, or None if there is no header.
-    names: list[str] | None = None
-    #: Whether the reader knows those names.
+    #: The header's cells, if there is a header, and whether the reader knows them.
+    names: list[str] = field(default_factory=list)
     known: bool = False
     units: list[str] = field(default_factory=list)
 
@@ -38,10 +38,6 @@ class TableLayout:
     def numeric(self) -> tuple[bool, ...]:
         """Which columns hold numbers."""
         return numeric_columns(self.rows)
-
-    @property
-    def width(self) -> int:
-        return len(self.numeric) if self.names is None else len(self.names)
 
 
 def sniff(path: FilePath, text: str, given: Columns, is_sheet: bool = False) -> TableLayout:
@@ -55,29 +51,20 @@ def sniff(path: FilePath, text: str, given: Columns, is_sheet: bool = False) -> 
             break
     text = text[:end]
     separators = "\t" if is_sheet else [s for s in _SEPARATORS if s in text or s == " "]
-    tables = (TableLayout(s, Rows(text, s).listed()) for s in separators)
+    tables = (TableLayout(s, list(Rows(text, s))) for s in separators)
     layout = max((_find_header(table, given) for table in tables), key=_merit)
-    if is_sheet or layout.names is None:
+    if is_sheet or not layout.names:
         return layout
     if _has_row_names(layout.names, layout.rows):
         return replace(layout, names=["", *layout.names], units=["", *layout.units])
     if _may_have_row_names(layout.names, layout.rows):
-        raise fault(
-            path,
-            None,
-            "each row has one cell more than the header: either the first, a row name as R writes "
-            "it, or the last, which is empty. Add a separator to that end of the header",
-        )
+        cause = "either the first, a row name as R writes it, or the last, which is empty"
+        advice = "Add a separator to that end of the header"
+        raise fault(path, None, f"each row has one cell more than the header: {cause}. {advice}")
     return layout
 
 
-def numeric_cells(cells: list[str]) -> tuple[bool, ...]:
-    """Say which cells are numbers, up to the last that is filled."""
-    filled = next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)
-    return tuple(map(is_number, cells[:filled]))
-
-
-def recurs(names: list[str], below: list[Row]) -> bool:
+def _recurs(names: list[str], below: list[Row]) -> bool:
     """Whether any of `names` is among the cells below, as a node's would be and a column's not."""
     return any(cell in names for row in below for cell in row.cells[:3] if cell)
 
@@ -91,22 +78,21 @@ def _data_rows(rows: list[Row]) -> list[Row]:
 
 
 def numeric_columns(rows: list[Row]) -> tuple[bool, ...]:
-    patterns = Counter(numeric_cells(row.cells) for row in reversed(_data_rows(rows)))
+    patterns = Counter(row.numeric for row in reversed(_data_rows(rows)))
     return max(patterns, key=patterns.__getitem__, default=())
 
 
 def _merit(layout: TableLayout) -> tuple[int, ...]:
     """The right separator shows the header, parts the rows alike, and leaves numbers whole."""
-    rows = [[cell for cell in row.cells if cell] for row in _data_rows(layout.rows)]
-    numbers = [sum(map(is_number, row)) for row in rows]
-    numeric_rows = sum(1 < count == len(row) for row, count in zip(rows, numbers, strict=True))
-    widths = {len(numeric_cells(row.cells)) for row in _data_rows(layout.rows)} | {layout.width}
+    data = _data_rows(layout.rows)
+    counts = [(sum(map(bool, row.cells)), sum(row.numeric)) for row in data]
+    widths = {len(layout.names or layout.numeric), *(len(row.numeric) for row in data)}
     return (
-        2 * sum(len(row) > 1 for row in rows) > len(rows),
+        2 * sum(filled > 1 for filled, _ in counts) > len(data),
         layout.known,
-        2 * numeric_rows > len(rows),
+        2 * sum(1 < filled == numbers for filled, numbers in counts) > len(data),
         len(widths) == 1 or layout.separator not in ("\t", " "),  # tabs may only be for alignment
-        -1 if layout.separator == " " else sum(numbers),  # names may hold spaces
+        -1 if layout.separator == " " else sum(n for _, n in counts),  # names may hold spaces
     )
 
 
@@ -122,23 +108,17 @@ def _find_header(table: TableLayout, given: Columns) -> TableLayout:
         header, start = _unknown_header(rows, start, table)
     if (edge := _first_edge(table, header, start, known, given)) is not None:
         return TableLayout(table.separator, rows[edge:])
-    names = None if header is None else _names(rows[header], spaced)
-    if names is None:
-        names = _commented_header(rows, start, table, given)
-        known = names is not None
+    if header is None:
+        known = bool(names := _commented_header(table, start, given))
+    else:
+        names = _names(rows[header], spaced).cells
     units: list[str] = []
-    while names is not None and start < len(rows) - 1 and any(table.numeric):
-        cells = rows[start].cells
-        if not is_comment(cells[0]):
-            if _is_units(cells, table.numeric):
-                units = cells
-            # TrackMate gives the names three times over.
-            elif (
-                any(numeric_cells(cells))
-                or sum(table.numeric) < 2
-                or not given.header_score(cells, [])
-            ):
-                break
+    for row in rows[start:-1] if names and any(table.numeric) else ():
+        if not is_comment(row.cells[0]):
+            if _is_units(row, table.numeric):
+                units = row.cells
+            elif any(row.numeric) or sum(table.numeric) < 2 or not given.header_score(row.cells):
+                break  # it is data, and not the names again, which TrackMate gives three times
         start += 1
     return TableLayout(table.separator, rows[start:], names, known, units)
 
@@ -152,38 +132,35 @@ def _first_edge(
     """
     rows, usual, spaced = table.rows, table.numeric, table.separator == " "
     names = [] if header is None else rows[header].cells
-    if given.holds == "particles" or coordinates(names):
-        return None
-    if given.holds != "edges" and not (known and end_columns(names)):
+    of_edges = given.holds == "edges" or (not given.holds and known and end_columns(names))
+    if coordinates(names) or not of_edges:
         return None
     is_sure = {"source", "target"} <= set(map(bare, names)) or given.count_in(names) > 0
     for i, row in enumerate(rows[:start]):
-        found = numeric_cells(row.cells)
+        found = row.numeric
         if row.is_marked or not 1 < len(found) <= max(len(usual), 3):
             continue
         fits = found[2:] == usual[2:]
         if i != header:
             has_no_title = given.is_stated and (header is None or (spaced and not is_sure))
-            if found == usual or (fits and (has_no_title or recurs(row.cells[:1], rows[start:]))):
+            if found == usual or (fits and (has_no_title or _recurs(row.cells[:1], rows[start:]))):
                 return i
         elif is_sure or not fits:
             return None
         elif any(usual):  # words above numbers, which in a list without commas may still be nodes
             return i if given.is_stated and spaced and not (known or given.by_place) else None
-        elif given.by_place or (given.is_stated and spaced) or recurs(names[:2], rows[start:]):
+        elif given.by_place or (given.is_stated and spaced) or _recurs(names[:2], rows[start:]):
             return i
     return None
 
 
-def _names(row: Row, spaced: bool) -> list[str]:
-    if not spaced:
-        return row.cells
+def _names(row: Row, spaced: bool) -> Row:
     names: list[str] = []
     for cell in row.cells:
-        if names and re.fullmatch(r"[\[(].*[\])]", cell):  # "x [mm]" is one name
+        if spaced and names and re.fullmatch(r"[\[(].*[\])]", cell):  # "x [mm]" is one name
             cell = f"{names.pop()} {cell}"
         names.append(cell)
-    return names
+    return Row(row.line, names)
 
 
 def _is_prose(cells: list[str]) -> bool:
@@ -191,9 +168,8 @@ def _is_prose(cells: list[str]) -> bool:
     return any(map(is_number, cells)) or bool(words & _PROSE) or words & {"from", "to"} == {"to"}
 
 
-def _is_units(cells: list[str], usual: tuple[bool, ...]) -> bool:
-    over_numbers = [cell for cell, numeric in zip(cells, usual, strict=False) if numeric]
-    return not any(map(is_number, cells)) and any(map(_UNIT.fullmatch, over_numbers))
+def _is_units(row: Row, usual: tuple[bool, ...]) -> bool:
+    return not any(row.numeric) and any(map(_UNIT.fullmatch, compress(row.cells, usual)))
 
 
 def _known_header(rows: list[Row], given: Columns, spaced: bool) -> int | None:
@@ -201,14 +177,14 @@ def _known_header(rows: list[Row], given: Columns, spaced: bool) -> int | None:
     ranks: dict[int, tuple[bool, int]] = {}
     patterns, last = [], numeric_columns(rows)
     for i, row in enumerate(rows):
-        patterns.append(numbers := numeric_cells(row.cells))
+        patterns.append(numbers := row.numeric)
         if row.is_marked and row.cells[0] != "#":  # alone, it may be above a column of numbers
             continue
         if any(last) and numbers == last and (ranks or patterns.count(last) > 2):
             break
         if len(numbers) - sum(numbers) < 2 or (spaced and (row.is_marked or _is_prose(row.cells))):
             continue
-        names, below = _names(row, spaced), rows[i + 1 :]
+        names, below = _names(row, spaced).cells, rows[i + 1 :]
         if score := given.header_score(names, below):
             usual = numeric_columns(below)
             if patterns[:i].count(usual) < 3:  # or else it is in the midst of the data
@@ -221,18 +197,18 @@ def _is_data(rows: list[Row], i: int, usual: tuple[bool, ...]) -> bool:
     row = rows[i]
     if row.is_marked:
         return is_marked_data(row, usual)
-    found, filled = numeric_cells(row.cells), sum(map(bool, row.cells))
+    found, filled = row.numeric, sum(map(bool, row.cells))
     if found == usual or 2 * sum(found) > filled:
         return True
     # The nodes of an edge may be words in one row and numbers in the next.
     if 1 < filled == len(found) <= len(usual) <= 3:
-        return (filled == len(usual) and any(found)) or recurs(row.cells[:2], rows[i + 1 :])
+        return (filled == len(usual) and any(found)) or _recurs(row.cells[:2], rows[i + 1 :])
     return len(found) == len(usual) and (any(found[:1]) or sum(found) > 1)
 
 
 def is_marked_data(row: Row, usual: tuple[bool, ...]) -> bool:
     """Whether a row that starts with # or % is data whose first cell is a name, such as #A1."""
-    name, found = row.cells[0], numeric_cells(row.cells)
+    name, found = row.cells[0], row.numeric
     if is_comment(name) or not usual or (usual[0] and is_number(name[1:])):
         return False
     return found[1:] == usual[1:] or (sum(found[1:]) > 1 and len(row.cells) >= len(usual))
@@ -245,8 +221,9 @@ def _unknown_header(rows: list[Row], start: int, table: TableLayout) -> tuple[in
     spaced, size = table.separator == " ", len(table.numeric)
     above = [i for i in range(start) if not rows[i].is_marked]
     for i in reversed(above if any(table.numeric) else ()):
-        names = _names(rows[i], spaced)
-        if any(found := numeric_cells(names)) or _is_units(names, table.numeric):
+        row = _names(rows[i], spaced)
+        names, found = row.cells, row.numeric
+        if any(found) or _is_units(row, table.numeric):
             continue
         fits = (len(found) == size and not _is_prose(names)) if spaced else len(found) >= size
         if fits or (len(found) > 1 and _has_row_names(names, rows[i + 1 :])):
@@ -269,30 +246,28 @@ def _is_numbering(cells: list[str], below: list[Row], table: TableLayout) -> boo
     return len(counted) > 1 and all("." in c for row in below for c in row.cells[-len(counted) :])
 
 
-def _commented_header(
-    rows: list[Row], start: int, table: TableLayout, given: Columns
-) -> list[str] | None:
+def _commented_header(table: TableLayout, start: int, given: Columns) -> list[str]:
     """Return the names in a comment above the data, as numpy.savetxt and Yade write them."""
-    for row in reversed([row for row in rows[:start] if row.is_marked]):
+    for row in reversed([row for row in table.rows[:start] if row.is_marked]):
         text = table.separator.join(row.cells).lstrip("#% \t")
         text = re.sub(r"^\w+:\s|^format\s(?=\w+_)", "", text, flags=re.IGNORECASE)
         if re.fullmatch(r"(id_)?x_y_z_r\w*", text):
             text = text.replace("_", " ")
         # A comment need not have the separator of the data.
         for separator in (table.separator, ",", " "):
-            for parted in Rows(text.replace('"', ""), separator).listed():
+            for parted in Rows(text.replace('"', ""), separator):
                 names = _names(parted, separator == " ")
-                fits = len(numeric_cells(names)) == len(table.numeric) and not _is_prose(names)
-                if fits and given.header_score(names, rows[start:]):
-                    return names
-    return None
+                fits = len(names.numeric) == len(table.numeric) and not _is_prose(names.cells)
+                if fits and given.header_score(names.cells, table.rows[start:]):
+                    return names.cells
+    return []
 
 
 def _has_row_names(names: list[str], data: list[Row]) -> bool:
     """R writes a name before each row, and none above them."""
     data = [row for row in data if not row.is_marked]
-    widths = {(len(row.cells), len(numeric_cells(row.cells))) for row in _data_rows(data)}
-    if widths != {(len(names) + 1, len(numeric_cells(names)) + 1)}:
+    widths = {(len(row.cells), len(row.numeric)) for row in _data_rows(data)}
+    if widths != {(len(names) + 1, len(Row(0, names).numeric) + 1)}:
         return False
     firsts = [row.cells[0] for row in data]
     if bare(names[0]) == "id" and not all(re.fullmatch(r"\w+", c) for c in data[0].cells[1:2]):
@@ -304,11 +279,9 @@ def _may_have_row_names(names: list[str], data: list[Row]) -> bool:
     """Numbered rows with an empty last column look like rows that end in a separator."""
     rows = [row.cells for row in data if not row.is_marked]
     needed = coordinates(names[:-1])
-    if not needed or len(rows) < 2:
+    is_counted = all(c[0] == str(n) and c[len(names) :] == [""] for n, c in enumerate(rows, 1))
+    if not needed or len(rows) < 2 or not is_counted:
         return False
-    for number, cells in enumerate(rows, 1):
-        if cells[0] != str(number) or cells[len(names) :] != [""]:
-            return False
     seconds = {cells[1] for cells in rows if cells[1].isdigit()}
     # A count is what a first column of ids would hold, unless the second holds ids too.
     return 0 in needed or bare(names[0]) in ALIASES or len(seconds) == len(rows)

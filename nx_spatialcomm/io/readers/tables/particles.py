@@ -1,8 +1,8 @@
 """Tables of particles."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ....space import columns as meaning
 from ....space.columns import Column
 from ....space.geometry import Index
 from ....space.particles import Particles
-from ..files import fault, option
+from ..files import either_format, option
 from ..series import Frame
 from ..validation import checked, is_whole
 from .cells import is_number
@@ -20,45 +20,38 @@ from .table import Table
 
 def table_frames(table: Table, given: Columns) -> Iterator[Frame[Particles]]:
     """Yield the rows of a table, once for each frame if a column tells frames apart."""
-    path = table.path
-    given.require(meaning.MEANINGS)
-    names = given.names(path, table.names, table.width)
-    if names is None:
-        names = [""] * table.width if given.places else _unnamed_columns(table, given.is_stated)
-    table = replace(table, names=names)
-    chosen = given.chosen(path, names, table.width)
+    unnamed = partial(_unnamed_columns, table, given.is_stated)
+    table, chosen = given.apply(table, meaning.MEANINGS, unnamed)
     try:
-        layout = meaning.find_layout(names, table.values, chosen, table.units)
+        layout = meaning.find_layout(table.names, table.values, chosen, table.units)
     except meaning.MixedUnitsError as error:
-        raise fault(path, None, str(error)) from None
+        raise table.error(str(error)) from None
     except ValueError as error:
         advice = f"say which is which, as in {option('columns', 'x=East,y=North,radius=Size')}"
-        advice += " (or for edges, source=A,target=B)"
-        raise fault(path, None, f"{error}; {advice}") from None
+        raise table.error(f"{error}; {advice} (or for edges, source=A,target=B)") from None
+    types = None if layout.type is None else table.labels(layout.type, blanks=True)[0]
     particles = Particles(
         np.column_stack([table.numbers(axis) for axis in layout.axes]),
         None if layout.size is None else table.numbers(layout.size) * layout.to_radius,
         None if layout.id is None else table.labels(layout.id)[0],
-        _types(table, layout.type),
+        None if types is None or (types.dtype == object and not any(types)) else types,
         columns={table.name(i): table.values(i) for i in range(table.width)},
         geographic=layout.geographic,
     )
     if layout.frames is None:
-        yield Frame(None, partial(checked, path, table.lines, particles))
+        yield Frame(None, partial(checked, table.path, table.lines, particles))
         return
 
-    def load(rows: Index, step: int | None) -> Particles:
+    def load(rows: Index) -> Particles:
         if particles.ids is not None and len(rows) < len(table):
             rows = rows[np.argsort(particles.ids[rows], kind="stable")]  # as in every other frame
-        return checked(path, table.lines[rows], replace(particles.take(rows), timestep=step))
+        return checked(table.path, table.lines[rows], particles.take(rows))
 
     for rows, step in split_frames(table, layout.clocks, layout.frames):
-        yield Frame(step, partial(load, rows, step))
+        yield Frame(step, partial(load, rows))
 
 
-def split_frames(
-    table: Table, clocks: list[int], frames: Column
-) -> Iterator[tuple[Index, int | None]]:
+def split_frames(table: Table, clocks: list[int], frames: Column) -> Iterator[tuple[Index, Any]]:
     """Yield the rows of each frame, and its timestep if a column is called that."""
     for clock in clocks:
         steps = table.values(clock)
@@ -73,23 +66,13 @@ def split_frames(
         yield rows, int(steps[rows[0]]) if are_steps else None
 
 
-def _types(table: Table, column: int | None) -> Column | None:
-    if column is None:
-        return None
-    (types,) = table.labels(column, blanks=True)
-    return None if types.dtype == object and not any(types) else types
-
-
 def _unnamed_columns(table: Table, surely_particles: bool) -> list[str]:
     """Name the columns of a table without a header, where only one reading makes sense."""
-    line = int(table.lines[0])
     if 2 <= table.width <= 4:
         first, second, *_, last = numbers = [table.numbers(i) for i in (*range(table.width), -1)]
         are_whole = is_whole(first).all() and is_whole(second).all()
         if table.width < 4 and are_whole and not surely_particles:
-            as_edges, as_particles = option("format", "edges"), option("format", "particles")
-            message = f"these rows may be edges ({as_edges}), or positions ({as_particles})"
-            raise fault(table.path, line, f"there is no header, and {message}")
+            raise table.error(f"there is no header, and {either_format('edges', 'particles')}", 0)
         extent = max(float(values.max()) - float(values.min()) for values in numbers[:2])
         could_be_radii = bool((last > 0).all() and last.max() < extent / 2)
         could_be_ids = is_whole(first).all() and len(np.unique(first)) == len(first)
@@ -101,11 +84,9 @@ def _unnamed_columns(table: Table, surely_particles: bool) -> list[str]:
         if table.width == 4 and could_be_radii and not has_counts:
             return ["x", "y", "z", "radius"]
     examples = {3: ["x,y,radius", "x,y,z"], 4: ["id,x,y,radius", "x,y,z,radius"]}
-    choices = [
-        option("columns", names) for names in examples.get(table.width, ["id=0,x=1,y=2,radius=3"])
-    ]
+    choices = map(partial(option, "columns"), examples.get(table.width, ["id=0,x=1,y=2,radius=3"]))
     message = f"there is no header, and these {table.width} columns could be read in several ways"
     message += f"; name the columns, as in {'; or '.join(choices)}"
     if table.width == len(table):
         message += f"; or for a matrix give {option('format', 'matrix')}"
-    raise fault(table.path, line, message)
+    raise table.error(message, 0)

@@ -15,7 +15,7 @@ from ..files import FilePath, blaming, fault, option, suffix
 from ..validation import is_whole
 from .cells import Rows
 from .columns import Columns
-from .layout import TableLayout, is_marked_data, numeric_cells, sniff
+from .layout import TableLayout, is_marked_data, sniff
 from .table import Table
 
 EXCEL = (".xls", ".xlsx", ".xlsm")
@@ -39,33 +39,30 @@ def read_table(path: FilePath, data: bytes, given: Columns) -> Table:
     rows = Rows(text, layout.separator)
     if rows.unclosed:
         raise fault(path, rows.unclosed, "a quotation mark is not closed")
-    if layout.rows:
-        rows.keep(slice(np.searchsorted(rows.lines, layout.rows[0].line), None))
-        _drop_comments(path, rows, layout)
-    if not (layout.rows and len(rows)):
+    start = layout.rows[0].line if layout.rows else len(text) + 1
+    rows.keep(slice(np.searchsorted(rows.lines, start), None))
+    _drop_comments(path, rows, layout)
+    if not len(rows):
         raise fault(path, None, "the table has no rows of data")
     width = _checked_width(path, rows, layout)
     columns = [rows.column(i) for i in range(width)]
     for row in columns[0].starting(f"{layout.names[0]}\0") if layout.names else ():
         if rows[row].cells == layout.names:
             raise fault(path, rows[row].line, "the header comes again; were several files joined?")
-    line, (last, *_) = rows[-1]
+    last = rows[-1].cells[0]
     if _TOTAL.fullmatch(last) and len(columns[0].starting(f"{last}\0")) == 1:
-        raise fault(path, line, f"{last!r} sums up the table; remove this row")
+        raise fault(path, rows[-1].line, f"{last!r} sums up the table; remove this row")
     names = layout.names or [""] * width
-    used = [
-        i for i, cells in enumerate(columns) if names[i] or len(cells.starting("\0")) < len(rows)
-    ]
-    names, units = ([row[i] for i in used if i < len(row)] for row in (names, layout.units))
-    kept = [columns[i] for i in used]
-    return Table(path, layout.names and names, kept, rows.lines, units, layout.separator)
+    used = [i for i in range(width) if names[i] or len(columns[i].starting("\0")) < len(rows)]
+    names, units = ([row[i] for i in used if i < len(row)] for row in (layout.names, layout.units))
+    return Table(path, names, [columns[i] for i in used], rows.lines, units, layout.separator)
 
 
 def _drop_comments(path: FilePath, rows: Rows, layout: TableLayout) -> None:
     comments, firsts, usual = [], rows.column(0), layout.numeric
     for index in chain(firsts.starting("#"), firsts.starting("%")):
         row = rows[index]
-        numbered = re.fullmatch(r"#\d+", row.cells[0]) and numeric_cells(row.cells)[1:] == usual[1:]
+        numbered = re.fullmatch(r"#\d+", row.cells[0]) and row.numeric[1:] == usual[1:]
         if numbered and any(usual[:1]) and layout.separator != " ":
             message = f"{row.cells[0]!r} may be a name, or start a comment"
             raise fault(path, row.line, f"{message}; remove the #, or put a space after it")
@@ -76,13 +73,13 @@ def _drop_comments(path: FilePath, rows: Rows, layout: TableLayout) -> None:
 
 
 def _checked_width(path: FilePath, rows: Rows, layout: TableLayout) -> int:
-    width, spaced = layout.width, layout.separator == " "
-    if layout.names is None and not spaced:
+    width, spaced = len(layout.names or layout.numeric), layout.separator == " "
+    if not layout.names and not spaced:
         width = max(width, int(rows.widths.min()))
     # Spaces cannot mark an empty cell, so a short row would shift its values.
     for index in np.flatnonzero(rows.widths != width if spaced else rows.filled > width)[:1]:
         expected = f"a header of {width} names" if layout.names else f"rows of {width}"
-        if layout.names is None and all(cell.isdigit() for cell in rows[index].cells):
+        if not layout.names and all(cell.isdigit() for cell in rows[index].cells):
             expected += f" (for an adjacency list, give {option('format', 'adjlist')})"
         if index == 0:
             expected += "; if this line holds a count or a box, start it with #"
@@ -161,4 +158,4 @@ def _from_arrays(path: FilePath, data: bytes) -> Table:
         columns += list(parts)
     if not columns:
         raise fault(path, None, "there is no array in it")
-    return Table(path, names if any(names) else None, columns, 1 + np.arange(count))
+    return Table(path, names if any(names) else [], columns, 1 + np.arange(count))

@@ -18,14 +18,15 @@ from .cells import Cells, Row, is_number
 _POINT, _COMMA, _NAME_LIKE, _DIGITS, _OTHER = FORMS
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+")
 _PLAIN_NUMBER = str.maketrans(",−d", ".-e")
+_AMBIGUOUS_COMMA = "a comma may mark decimals or thousands here"
 _MISSING = ("", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "null")
 
 
 @dataclass(frozen=True)
 class Table:
     path: FilePath
-    #: The header's cells, or None if there is no header.
-    names: list[str] | None
+    #: The header's cells, if there is a header.
+    names: list[str]
     columns: Sequence[Cells | Column]
     lines: Index
     units: Sequence[str] = ()
@@ -81,7 +82,7 @@ class Table:
         numbers = self.values(column)
         numbers = numbers if numbers.dtype == np.float64 else self.floats(column)
         for row in np.flatnonzero(~np.isfinite(numbers))[:1]:
-            raise self.fault(row, column, "it must be a finite number")
+            raise self.bad_cell(row, column, "it must be a finite number")
         return numbers
 
     def floats(self, column: int) -> Floats:
@@ -89,7 +90,7 @@ class Table:
         cells = self.columns[column]
         if not isinstance(cells, Cells):
             if cells.dtype == object:
-                raise self.fault(0, column, "it must be a number")
+                raise self.bad_cell(0, column, "it must be a number")
             return cells.astype(np.float64, copy=False)
         numbers, forms = cells.parsed
         others = np.flatnonzero(forms == _OTHER)
@@ -101,17 +102,17 @@ class Table:
             # Spreadsheets separate with semicolons just where the comma marks decimals.
             grouped = self.separator != ";" and all(map(_GROUPED.fullmatch, cells[commas].text))
             if grouped or self._has(column, _POINT):
-                raise self.fault(commas[0], column, "a comma may mark decimals or thousands here")
+                raise self.bad_cell(commas[0], column, _AMBIGUOUS_COMMA)
         return numbers
 
     def _unusual_number(self, row: int, column: int, cell: str) -> float:
         """Read such as "inf", or a number with a true minus sign."""
         if "," in cell and is_number(cell) and ("." in cell or _GROUPED.fullmatch(cell)):
-            raise self.fault(row, column, "a comma may mark decimals or thousands here")
+            raise self.bad_cell(row, column, _AMBIGUOUS_COMMA)
         try:
             return float(cell.lower().translate(_PLAIN_NUMBER) if is_number(cell) else "")
         except ValueError:
-            raise self.fault(row, column, "it must be a number") from None
+            raise self.bad_cell(row, column, "it must be a number") from None
 
     def labels(self, *columns: int, blanks: bool = False) -> list[Column]:
         """Return columns of names: whole numbers if all in them are such, and otherwise text."""
@@ -127,12 +128,15 @@ class Table:
         for code, name in enumerate(() if blanks else distinct):
             if not name or (among_numbers and _is_gap(name)):
                 which, row = divmod(int(np.argmax(codes == code)), len(self))
-                raise self.fault(row, columns[which], "it cannot be empty")
+                raise self.bad_cell(row, columns[which], "it cannot be empty")
         return np.split(as_labels(distinct.tolist())[codes], len(columns))
 
-    def fault(self, row: int | np.intp, column: int, reason: str) -> ValueError:
-        message = f"{self.name(column)} is {self.take(slice(row, row + 1)).text(column)[0]!r:.40}"
-        return fault(self.path, int(self.lines[row]), f"{message}, but {reason}")
+    def error(self, message: str, row: int | np.intp | None = None) -> ValueError:
+        return fault(self.path, None if row is None else int(self.lines[row]), message)
+
+    def bad_cell(self, row: int | np.intp, column: int, reason: str) -> ValueError:
+        (cell,) = self.take(slice(row, row + 1)).text(column)
+        return self.error(f"{self.name(column)} is {cell!r:.40}, but {reason}", row)
 
 
 def _is_gap(cell: str) -> bool:
