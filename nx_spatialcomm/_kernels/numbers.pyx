@@ -179,13 +179,13 @@ def parse_rows(list rows, const uint8_t[::1] is_text):
 
 
 cdef inline bint is_blank(uint8_t character) noexcept nogil:
-    return 0 < character <= c' ' and character != c'\n'
+    return character == c' ' or (c'\t' <= character <= c'\r' and character != c'\n')
 
 
 cdef inline bint ends_cell(char character, char separator) noexcept nogil:
     if <uint8_t>character > c' ':
         return character == separator
-    return character == separator or character == c'\n' or (separator == c' ' and character)
+    return character in (separator, c'\n') or (separator == c' ' and is_blank(character))
 
 
 cdef inline const char* past_blanks(const char* text, char stop) noexcept nogil:

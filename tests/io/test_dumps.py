@@ -383,6 +383,7 @@ def test_vtk(tmp_path):
         ("a.data", data_file("1 1 0 0 0\n") + "2 1 1 1 1\n", "line 13: more atoms"),
         ("a.gro", gro()[:-80], "cannot be read as GRO"),
         ("a.xyz", "1\nProperties=pos:R:999999999\n0 0 0\n", "line 2: .*999,999,999 columns"),
+        ("a.cif", "data_a\n", "no atoms"),
         ("a.ctf", "Channel Text File\n", "read_orientation_map"),
         ("a.dump", dump("id x x y", "1 0 1 0\n"), "both called x"),
     ],

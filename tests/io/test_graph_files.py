@@ -200,6 +200,7 @@ def test_the_command_line_says_what_the_weight_is(saved, names, option, note):
     [
         ("source,target,weight\naso,", "line 2: target is ''"),
         ("source,target,weight\na,b,1\nb,c,n/a", "line 3: weight is 'n/a'"),
+        ("from,to,tonnes\na,b,1\nb,c,about 2\nc,a,3", "line 3: tonnes is 'about 2'"),
         ("who,whom\nAnn,Bob\nBob,Cy\n", "source=who,target=whom.*--columns source,target"),
         ("A1,A2\nB1,B2\nB2,C1\n", "may be a header"),
         ("source,target\n1,2\n#N/A,3\n", "line 3: source is '#N/A'"),

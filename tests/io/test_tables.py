@@ -38,6 +38,7 @@ def with_column(name, *values, table=CLEAN):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "   "),
         CLEAN.replace(",", "|"),
+        CLEAN.replace(",", "\xa0"),
         CLEAN.replace(",", ",\t"),
         CLEAN.replace(",", "\t").replace("x\t", "x\t\t"),
         CLEAN.replace(",", "\t", 3).replace(",", " "),

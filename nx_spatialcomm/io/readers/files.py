@@ -39,9 +39,8 @@ def refuse_options(path: FilePath, kind: str, **options: object) -> None:
     """An option that would change nothing is a slip, so say so."""
     for name, value in options.items():
         if value is not None:
-            raise fault(
-                path, None, f"{name}= (--{name.replace('_', '-')}) does not apply to {kind}"
-            )
+            flag = name.replace("_", "-")
+            raise fault(path, None, f"{name}= (--{flag}) does not apply to {kind}")
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import numpy as np
 
 from ....convert.types import NetworkXGraph
 from ..files import FilePath, blaming, fault, option, read_text
+from ..tables.cells import is_number
 from ..tables.columns import Columns, find_ends
 from ..tables.table import Table
 from ..validation import is_whole
@@ -45,7 +46,8 @@ def from_edge_list(table: Table, given: Columns, directed: bool | None) -> Netwo
     # The index of a DataFrame has no name.
     others = [i for i, name in enumerate(names) if i not in ends and name not in ("", "Unnamed: 0")]
     data = {table.name(i).lower(): table.values(i).tolist() for i in others}
-    found = weight_among([names[i] for i in others], lambda k: table.values(others[k]))
+    numeric = np.mean([list(map(is_number, row.cells)) for row in table.top()], axis=0)
+    found = weight_among([names[i] for i in others], numeric[others].tolist())
     weight = chosen.get("weight", None if found is None else others[found])
     data.pop("weight", None)
     if weight is not None:

@@ -1,12 +1,11 @@
 """Which of the edges' attributes is their weight."""
 
 import re
-from collections.abc import Callable, Sequence
-
-import numpy as np
+from collections import Counter
+from collections.abc import Sequence
 
 from ....convert.types import NetworkXGraph
-from ....space.columns import Column, columns_called
+from ....space.columns import columns_called
 from ..tables.columns import WEIGHTS
 
 #: Words for what does not grow with the strength of a tie: lengths, costs, times, labels and
@@ -18,27 +17,24 @@ _NO_STRENGTH = re.compile(
 )
 
 
-def weight_among(names: Sequence[str], values: Callable[[int], Column]) -> int | None:
-    """Return the one that is named as a weight, or else the only finite numbers that may be one."""
-    if named := columns_called(names, WEIGHTS):
-        return named[0]
-    words = (re.findall("[A-Z]+[a-z]*|[a-z]+", name) for name in names)
-    options = [i for i, parts in enumerate(words) if not any(map(_NO_STRENGTH.fullmatch, parts))]
-    options = [i for i in options if values(i).dtype.kind in "if" and np.isfinite(values(i)).all()]
-    return options[0] if len(options) == 1 else None
+def weight_among(names: Sequence[str], numeric: Sequence[float]) -> int | None:
+    """Return the one that is named as a weight, or else the only one that may be a weight.
+
+    `numeric` is the share of numbers in each: a column does not cease to be one for a slip in it.
+    """
+    words = [re.findall("[A-Z]+[a-z]*|[a-z]+", name) for name in names]
+    options = [i for i, share in enumerate(numeric) if share > 0.5]
+    options = [i for i in options if not any(map(_NO_STRENGTH.fullmatch, words[i]))]
+    return next(iter(columns_called(names, WEIGHTS)), options[0] if len(options) == 1 else None)
 
 
 def with_weights(G: NetworkXGraph) -> NetworkXGraph:
     """Copy the attribute that serves as a weight to "weight", if no edge has one."""
     edges = [data for *_, data in G.edges(data=True)]
-    names = list(dict.fromkeys(name for data in edges for name in data))
-
-    def values(i: int) -> Column:
-        found = [data.get(names[i]) for data in edges]
-        return np.array(found, float) if {*map(type, found)} <= {int, float} else np.array([""])
-
-    if "weight" not in names and (i := weight_among(list(map(str, names)), values)) is not None:
-        for data in edges:
-            if type(value := data.get(names[i])) in (int, float):
-                data["weight"] = value
+    counts = Counter(name for data in edges for name in data if type(data[name]) in (int, float))
+    found = weight_among(list(map(str, counts)), [count / len(edges) for count in counts.values()])
+    if found is not None and not any("weight" in data for data in edges):
+        name = list(counts)[found]
+        for data in filter(lambda data: name in data, edges):
+            data["weight"] = data[name]
     return G

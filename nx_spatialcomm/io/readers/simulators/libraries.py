@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -52,8 +53,9 @@ def _ase_frames(path: FilePath, format: str) -> Iterator[Frame[Particles]]:
         line = skipped.string.count(b"\n", 0, skipped.start()) + 1  # ASE would pass over it
         raise fault(path, line, "an atom's line must start with ATOM or HETATM, in capitals")
     with blaming(path, f"the format {format}"):
-        for atoms in ase_io.iread(path, format=format, do_not_split_by_at_sign=True):
-            if not len(atoms):
+        frames = ase_io.iread(path, format=format, do_not_split_by_at_sign=True)
+        for atoms in chain([next(frames, None)], frames):
+            if not atoms:
                 raise fault(path, None, f"there are no atoms in it, as the format {format}")
             # The PDB gives a unit cube to a structure that is no crystal.
             is_unit = format in ("proteindatabank", "cif") and np.allclose(atoms.cell, np.eye(3))

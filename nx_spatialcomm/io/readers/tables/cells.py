@@ -80,6 +80,7 @@ class Rows:
     """The rows of text that are not blank, down to any quote that is not closed."""
 
     def __init__(self, text: str, separator: str) -> None:
+        text = text.replace("\xa0", " ") if separator == " " else text  # as web pages align them
         self._packed, self._offsets, rows, self.unclosed = split_cells(text, ord(separator))
         #: `filled` counts the cells of a row up to the last that is not empty.
         self.lines, self._starts, self.widths, self.filled = rows

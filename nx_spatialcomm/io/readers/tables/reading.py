@@ -81,7 +81,7 @@ def _checked_width(path: FilePath, rows: Rows, layout: TableLayout) -> int:
         expected = f"a header of {width} names" if layout.names else f"rows of {width}"
         if not layout.names and all(cell.isdigit() for cell in rows[index].cells):
             expected += f" (for an adjacency list, give {option('format', 'adjlist')})"
-        if index == 0:
+        if index == 0 and not layout.names:
             expected += "; if this line holds a count or a box, start it with #"
         message = f"{rows.filled[index]} values, in a table with {expected}"
         raise fault(path, rows[index].line, message)
