@@ -16,6 +16,8 @@ cdef struct Landing:
     int32_t site
     # From the site to the neighbour, in units of the basis.
     double error[3]
+    # Its squared length, in units of the tolerance.
+    double misfit
 
 
 cdef class Matcher:
@@ -26,11 +28,12 @@ cdef class Matcher:
     cdef const uint8_t[:, ::1] hosts
     cdef const int64_t[::1] indptr
     cdef const int32_t[::1] indices, species
-    cdef double tolerance
+    cdef double tolerance, per_square
 
     def __init__(self, crystal, surroundings):
         self.basis, self.sites, self.nearest = crystal.basis, crystal.sites, crystal.nearest
         self.hosts, self.tolerance = crystal.hosts, crystal.tolerance
+        self.per_square = 1 / (self.tolerance * self.tolerance)
         self.points, self.species = surroundings.points, surroundings.species
         self.indptr, self.indices = surroundings.indptr, surroundings.indices
 
@@ -42,11 +45,15 @@ cdef class Matcher:
         double radius,
         int32_t[::1] sites,
     ):
-        """Return, for each trial, its neighbours within `radius`, and how many miss every site.
+        """Return each trial's neighbours within `radius`, how many miss every site, and a misfit.
 
-        `cells` index the `inverses`. Where `sites` is -1, it gets the site with fewest misses.
+        That is the sum of their squared errors, in units of the tolerance, with 1 for a miss.
+        `cells` index the `inverses`. Where `sites` is -1, it gets the site of least misfit.
         """
-        counts = np.zeros((2, atoms.shape[0]), np.int32)
+        counts, misfits = np.zeros((2, atoms.shape[0]), np.int32), np.zeros(atoms.shape[0])
+        cdef double[::1] least = misfits
+        cdef double misfit
+        cdef bint lands
         cdef int32_t[::1] seen = counts[0], missed = counts[1]
         cdef int64_t most = np.diff(self.indptr)[atoms].max(initial=1), trial, count, k, misses
         cdef double[:, ::1] steps = np.empty((most, 3))
@@ -59,19 +66,21 @@ cdef class Matcher:
                 count = self.gather(
                     atom, &inverses[cells[trial], 0, 0], radius, &steps[0, 0], &others[0]
                 )
-                seen[trial] = missed[trial] = count
+                least[trial] = missed[trial] = seen[trial] = count
                 begin = max(sites[trial], 0)
                 end = self.sites.shape[0] if sites[trial] < 0 else begin + 1
                 for site in range(begin, end):
                     if not self.hosts[site, self.species[atom]]:
                         continue
-                    misses = k = 0
-                    while k < count and misses < missed[trial]:
-                        misses += not self.lands(site, &steps[k, 0], others[k], &landing)
+                    misfit = misses = k = 0
+                    while k < count and misfit < least[trial]:
+                        lands = self.lands(site, &steps[k, 0], others[k], &landing)
+                        misfit += landing.misfit if lands else 1
+                        misses += not lands
                         k += 1
-                    if misses < missed[trial]:
-                        missed[trial], sites[trial] = misses, site
-        return counts
+                    if misfit < least[trial]:
+                        least[trial], missed[trial], sites[trial] = misfit, misses, site
+        return counts[0], counts[1], misfits
 
     def sum_bonds(
         self,
@@ -152,10 +161,8 @@ cdef class Matcher:
         for i in range(3):
             place[i] -= self.sites[landing.site, i]
             landing.error[i] = place[i] - <int64_t>(place[i] + 0.5)
-        return (
-            (self.squared_length(landing.error) <= self.tolerance * self.tolerance)
-            & self.hosts[landing.site, species]
-        )
+        landing.misfit = self.squared_length(landing.error) * self.per_square
+        return (landing.misfit <= 1) & self.hosts[landing.site, species]
 
     cdef inline double squared_length(self, const double* step) noexcept nogil:
         cdef double square = 0, along

@@ -42,8 +42,8 @@ def aligned_cells(crystal: Crystal, around: Surroundings, seeds: Nodes) -> Float
             trials, seed, pair = np.r_[trials, mirrored], np.r_[seed, seed], np.r_[pair, pair]
         each = np.arange(len(seed), dtype=np.int32)
         near = _NEAR[crystal.dimensions]
-        missed = crystal.match(around, seeds[seed], trials, each, sites[pair], near).missed
-        order = np.lexsort((missed, seed))
+        misfits = crystal.match(around, seeds[seed], trials, each, sites[pair], near).misfits
+        order = np.lexsort((misfits, seed))
         best = order[np.diff(seed[order], prepend=-1) > 0]
         cells[seed[best]], chosen[seed[best]] = trials[best], sites[pair[best]]
     for _ in range(2):

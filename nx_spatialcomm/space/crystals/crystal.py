@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ _SAME_KIND = 0.3
 _AT_HOME = 0.2
 #: The width of the voxels that say which site is nearest, in spacings.
 _VOXEL = 0.15
+#: Edges that differ by less than this share may be mistaken for each other.
+_NEARLY = 0.15
 #: Keeps a cell as it was along any direction in which no bond was seen.
 _RIDGE = 1e-3
 
@@ -36,6 +39,8 @@ class Match(NamedTuple):
     sites: Nodes
     seen: Nodes
     missed: Nodes
+    #: The sum of their squared errors, in units of the tolerance, with 1 for each that is missed.
+    misfits: Floats
 
     @property
     def shares(self) -> Floats:
@@ -137,10 +142,10 @@ class Crystal:
         """Lay ``cells[which]`` over `atoms`, with each on its one of the `sites`, or on any."""
         sites = np.full(len(atoms), -1, np.int32) if sites is None else sites.copy()
         radius = self.spacing * (radius or FIT_RADIUS[self.dimensions])
-        seen, missed = Matcher(self, around).match(
+        found = Matcher(self, around).match(
             atoms, which, np.linalg.inv(cells), radius, sites
         )
-        return Match(sites, seen, missed)
+        return Match(sites, *found)
 
     def refit(
         self, around: Surroundings, atoms: Nodes, cells: Floats, which: Nodes, sites: Nodes
@@ -161,8 +166,20 @@ class Crystal:
     def strains(self, cells: Floats) -> Floats:
         """Return how much each cell's greatest stretch exceeds its least, as a share."""
         size = self.dimensions
-        stretches = np.linalg.svdvals(np.linalg.solve(self.basis, cells)[:, :size, :size])
-        return np.asarray(stretches[:, 0] / stretches[:, -1] - 1)
+        stretches = np.linalg.svdvals(np.linalg.solve(self.basis, cells)[..., :size, :size])
+        return np.asarray(stretches[..., 0] / stretches[..., -1] - 1)
+
+    def least_strained(self, cells: Floats) -> Floats:
+        """Return, for each cell, the basis of the same lattice that is most like the crystal's."""
+        steps = np.indices((3, 3, 3)).reshape(3, -1).T - 1.0
+        ratios = np.linalg.norm(steps @ self.basis, axis=1) / np.linalg.norm(self.basis, axis=1)[:, None]
+        rows = [steps[abs(row - 1) < _NEARLY] for row in ratios]
+        if self.dimensions == 2:
+            rows = [*(row[row[:, 2] == 0] for row in rows[:2]), np.eye(3)[2:]]
+        changes = np.array(list(product(*rows)))
+        changes = changes[abs(np.linalg.det(changes)).round() == 1]
+        others = changes[self.strains(changes @ self.basis) < 2 * _NEARLY] @ cells[:, None]
+        return np.asarray(others[np.arange(len(cells)), self.strains(others).argmin(axis=1)])
 
 
 def _translations(points: Floats, species: Labels) -> tuple[Floats, float] | None:

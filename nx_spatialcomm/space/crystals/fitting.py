@@ -75,7 +75,7 @@ class _Probes(NamedTuple):
     def scores(self, crystal: Crystal, grains: Nodes, cells: Floats) -> Floats:
         """Return the share of the deepest probes' neighbours that each cell puts on sites."""
         atoms, which = self.first(grains, _DEEPEST)
-        _, seen, missed = crystal.match(self.around, atoms, cells, which)
+        _, seen, missed, _ = crystal.match(self.around, atoms, cells, which)
         # A few neighbours fit anything, so each score starts with some that miss.
         shares = np.bincount(which, seen - missed) / (np.bincount(which, seen) + 10)
         # So do sites to spare, such as a patch with a fault gives: any other crystal is better.
@@ -101,6 +101,12 @@ class _Probes(NamedTuple):
         cells = aligned_cells(crystal, self.around, seeds)
         best = np.lexsort((-self.scores(crystal, grains[which], cells), which))
         cells = self.refined(crystal, grains, cells[best[np.diff(which, prepend=-1) > 0]])[0]
+        # A lattice that is nearly of a higher symmetry, as indium's is, also fits on its side.
+        if len(doubtful := np.flatnonzero(crystal.strains(cells) > _STRAIN / 2)):
+            own, others = cells[doubtful], crystal.least_strained(cells[doubtful])
+            before, after = (self.scores(crystal, grains[doubtful], c) for c in (own, others))
+            righted = (crystal.strains(others) < crystal.strains(own) / 2) & (after > before - _BETTER)
+            cells[doubtful[righted]] = others[righted]
         # Too strained a cell is another lattice, as bcc is of fcc, or the noise of a tiny grain.
         strained = crystal.strains(cells) > _STRAIN
         cells[strained] = crystal.unstrained(cells[strained])

@@ -1,6 +1,7 @@
 """Name the Bravais lattice of a crystal, and find its conventional cell, with spglib."""
 
 import warnings
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ _STRETCH, _SHEAR = 0.05, 3.5
 _SEVERAL, _SIGNIFICANT, _LEAST_STRETCH = 3, 8, 0.008
 #: spglib's tolerances for the bare lattice, in mean edges, from one that admits any such strain.
 _LADDER = 0.12 * 0.7 ** np.arange(12)
-#: How far a site may lie from where symmetry would have it, in spacings.
-_DISPLACEMENT = 0.07
+#: How far a site may lie from where symmetry would have it, in spacings: what strain does, and
+#: four times what heat does to one atom, which averages out over a grain's cells.
+_DISPLACEMENT, _THERMAL = 0.025, 0.25
 #: The last space group of each crystal family.
 _FAMILIES = {2: "a", 15: "m", 74: "o", 142: "t", 194: "h", 230: "c"}
 
@@ -45,7 +47,9 @@ def name_lattice(
 
     Returns its lattice, and for each grain the parameters of its cell and its orientation.
     """
-    lattice, edges = _standardised(_mean(bases, sizes), sites, kinds, dimensions, _STRETCH)
+    displacement = _DISPLACEMENT + _THERMAL * (len(sites) / sizes.max()) ** 0.5
+    standardised = partial(_standardised, sites, kinds, dimensions, displacement)
+    lattice, edges = standardised(_mean(bases, sizes), _STRETCH)
     cells = edges @ bases
     if len(bases) >= _SEVERAL:
         # Strain differs from grain to grain. A distortion that all share is the crystal's own.
@@ -55,7 +59,7 @@ def name_lattice(
         scatter = np.average(_strains(_mean(alike, sizes), alike), weights=sizes)
         if (stretch := max(_SIGNIFICANT * scatter, _LEAST_STRETCH)) < _STRETCH:
             bases = np.linalg.solve(edges, alike)
-            lattice, edges = _standardised(_mean(bases, sizes), sites, kinds, dimensions, stretch)
+            lattice, edges = standardised(_mean(bases, sizes), stretch)
             cells = edges @ bases
     turns = polar_turns(cell_edges(lattice.cell), cells)
     if dimensions == 2:
@@ -108,7 +112,7 @@ def _strains(reference: Floats, cells: Floats) -> Floats:
 
 
 def _standardised(
-    basis: Floats, sites: Floats, kinds: Labels, dimensions: int, stretch: float
+    sites: Floats, kinds: Labels, dimensions: int, displacement: float, basis: Floats, stretch: float
 ) -> tuple[Lattice, Floats]:
     """Return a crystal's lattice, and the edges of its conventional cell in units of `basis`."""
     spacing = (abs(np.linalg.det(basis)) / len(sites)) ** (1 / dimensions)
@@ -116,7 +120,7 @@ def _standardised(
     if dimensions == 2:  # stack the layers so far apart that no symmetry can involve that edge
         basis[2, 2] = 3.3 * np.linalg.norm(basis[:2], axis=1).sum()
     unstrained = _unstrained(basis, stretch)
-    for tolerance in _DISPLACEMENT * 0.5 ** np.arange(8):
+    for tolerance in displacement * 0.5 ** np.arange(8):
         if found := _dataset(unstrained, sites, kinds, tolerance):
             break
     symbol = bravais_symbol(found.number, found.international)
