@@ -31,6 +31,7 @@ from .detect.force_chains import force_chains as force_chains
 from .detect.geometric import geometric_communities as geometric_communities
 from .detect.grains import grain_communities as grain_communities
 from .detect.gravity import gravity_communities as gravity_communities
+from .detect.level import choose_level as choose_level
 from .detect.multilayer import multilayer_communities as multilayer_communities
 from .detect.overlaps import overlapping_communities as overlapping_communities
 from .detect.potts import potts_communities as potts_communities

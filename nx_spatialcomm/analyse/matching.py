@@ -13,10 +13,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from .._kernels.shared import shared_nodes
 from ..convert.partitions import UNTRACKED, Membership
 from ..core import checks
 from ..core.arrays import Flags, Floats, Labels, Offsets
+from ..core.partition import contingency
 from .events import NONE, Event, list_events
 
 #: A community that keeps less than this of itself, by Jaccard's index, is another community.
@@ -145,7 +145,8 @@ class _Keys(dict[Hashable, int]):
 
 def _flows(seen: _Seen, nodes: _Nodes, sizes: Offsets) -> _Flows:
     """Compare two frames on the nodes that both have."""
-    old, new, shared = shared_nodes(*seen.nodes, len(seen.sizes) + 1, *nodes, len(sizes) + 1)
+    _, was, now = np.intersect1d(seen.nodes.keys, nodes.keys, True, return_indices=True)
+    old, new, shared = contingency(seen.nodes.labels[was], nodes.labels[now])
     stayed, arrived = np.bincount(old, shared)[old], np.bincount(new, shared)[new]
     both = (old > 0) & (new > 0)
     old, new, shared = old[both] - 1, new[both] - 1, shared[both]

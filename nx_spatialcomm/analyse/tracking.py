@@ -16,8 +16,8 @@ from ..core.arrays import Offsets
 from ..scan.executors import Advance, Where
 from ..space.particles import Particles
 from .events import Event
-from .finding import Finder, ids_of
 from .matching import Matcher
+from .per_frame import FrameMethod, ids_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -139,8 +139,8 @@ def track_communities(
         elif nodes is not None:
             raise TypeError("nodes= does not apply with a method: each frame names its own nodes")
         else:
-            finder = Finder(method, options, min_size)
-            partitions = finder.each(frames, warm_start, executor, advance)
+            each_frame = FrameMethod(method, options, min_size).each
+            partitions = each_frame(frames, warm_start, executor, advance)
         for partition in partitions:
             tracked, size_rows = matcher.add(partition)
             labels.append(tracked if partition.in_order else partition.by_id(tracked))

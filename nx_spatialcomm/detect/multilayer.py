@@ -19,7 +19,7 @@ from ..potts.models import Model
 from ..potts.multislice import stacked
 from ..potts.multislice_search import search_layers
 from ..potts.solver import Problem
-from .potts import find_partition as choose_level
+from .level import choose_level
 
 
 @shares_parameters()

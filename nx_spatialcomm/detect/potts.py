@@ -1,24 +1,26 @@
 """Find communities of a Potts model."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, Unpack, cast
+from __future__ import annotations
 
+from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from .. import convert
+from ..convert import layers
 from ..convert.overloads import returns_partition
-from ..convert.types import (
-    BoxLike,
-    GraphLike,
-    NodeValues,
-    Partition,
-    PartitionLike,
-    Weight,
-)
-from ..core import tasks
-from ..potts.inertia import INERTIA
+from ..convert.types import BoxLike, GraphLike, NodeValues, Partition, PartitionLike, Weight
+from ..core import checks, tasks
+from ..core.docstrings import shares_parameters
+from ..potts import models, solver
+from ..potts.inertia import INERTIA, search_near
 from ..potts.models import Model
-from .request import Found, Options, fulfil
+from .constraints.fixed import read_start, search_around
+from .level import choose_level, refuse_two_scales
 
 
 @returns_partition
+@shares_parameters(choose_level)
 def potts_communities(
     G: GraphLike,
     resolution: float | None = None,
@@ -33,7 +35,7 @@ def potts_communities(
     trials: int = 1,
     coupled: bool = False,
     temperature: float = 0,
-    initial: "PartitionLike | None" = None,
+    initial: PartitionLike | None = None,
     inertia: float = INERTIA,
     fixed: Iterable[Hashable] | Mapping[Any, Hashable] | None = None,
     seed: tasks.Seed | None = None,
@@ -45,37 +47,29 @@ def potts_communities(
 ) -> Partition:
     """Find a partition of low :func:`potts_energy`.
 
+    In the absolute Potts model, an edge of weight w > 0 within a community gains w, a negative one
+    costs γ|w|, and a missing one costs γb:
+
+        H = −Σ w + γ Σ |w| + γ b (the number of missing edges)
+
     Attractive links connect each community. At zero temperature, and with no number or sizes asked
     for, no move of one node and no merge of two communities can lower the energy.
 
     Parameters
     ----------
-    G : NetworkX graph, igraph.Graph, or sparse or dense matrix
-        It may be weighted, signed, directed or a multigraph.
+    G
     resolution : float, optional
-        γ: the larger, the smaller the communities. By default it is chosen as
-        ``resolution_scan(G).best()`` chooses, by a shorter search from 20,000 nodes.
+        γ: the larger, the smaller the communities. By default :func:`choose_level` chooses it.
     model : {"absolute", "constant", "modularity"}, optional
-        The absolute Potts model, the constant one (CPM), or Newman and Girvan's. The default is
-        "absolute"; but with no `resolution`, "modularity" where most pairs of nodes attract with
-        unequal weights, as in a correlation matrix.
+        The absolute Potts model, the constant one (CPM), or Newman and Girvan's. With a
+        `resolution` the default is "absolute". With none, :func:`choose_level` chooses.
     n_communities : int, optional
-        Return exactly this many. It takes the place of `resolution`.
+        Return exactly this many. It takes the place of `resolution`. If only negative edges join
+        the pieces of a graph, and they are too many, the least hostile share a community.
     min_size, max_size : int, optional
         Bounds on the number of nodes in a community. A connected piece of the graph below
         `min_size`, such as a rattler, stays apart and is not counted in `n_communities`.
-    weight : str or None
-        The edge attribute that holds the weights; an edge without it weighs 1. With None, all do.
-        For an igraph graph it may also be a sequence of weights.
-    missing_weight : float, optional
-        What a missing edge costs in the absolute model, before γ. By default the graph's attribute
-        of this name, or 1.
-    effort : int
-        How long to anneal. Time grows about in proportion, and the energy falls.
-    trials : int
-        Keep the best of this many independent solves.
-    coupled : bool
-        Recombine the trials, which reaches energies lower than the best of them.
+    weight, missing_weight, effort, trials, coupled
     temperature : float
         Above zero, return a heat-bath sample of the distribution exp(−H/T) instead of a minimum.
     initial : partition, optional
@@ -87,12 +81,7 @@ def potts_communities(
     fixed : nodes, flags or dict, optional
         Nodes that keep their `initial` community: those that share one stay together, and those
         that do not stay apart. A node-to-label dict needs no `initial`.
-    seed : int, NumPy generator or random.Random, optional
-        Fixes the result, whatever `workers` is.
-    workers : int, optional
-        The number of threads; by default, one for each core.
-    pos, radius, cutoff, box
-        As in :func:`geometric_modularity`. They serve to choose a resolution.
+    seed, workers, pos, radius, cutoff, box
 
     Returns
     -------
@@ -105,6 +94,15 @@ def potts_communities(
     UnstablePartitionWarning
         If the scale was left to this function, and independent solves disagree at the one chosen.
 
+    See Also
+    --------
+    choose_level : The call with no resolution, with what it chose and why.
+    resolution_scan : Every scale, and how sure each is.
+
+    References
+    ----------
+    P. Ronhovde and Z. Nussinov, Phys. Rev. E 81, 046114 (2010).
+
     Examples
     --------
     >>> potts_communities(nx.barbell_graph(4, 0), resolution=0.5, seed=1)
@@ -112,15 +110,59 @@ def potts_communities(
     >>> len(potts_communities(nx.grid_2d_graph(10, 10), n_communities=3, seed=1))
     3
     """
-    return find_partition(**locals()).communities
+    effort, trials = checks.integer("effort", effort), checks.integer("trials", trials)
+    temperature = checks.non_negative("temperature", temperature)
+    if checks.non_negative("inertia", inertia) >= 1:
+        raise ValueError(f"inertia must be below 1, not {inertia!r}")
+    if coupled and temperature:
+        raise ValueError("coupled trials seek a minimum, so they need temperature=0")
+    refuse_two_scales(resolution=resolution, n_communities=n_communities)
+    sizes = _given(n_communities=n_communities, min_size=min_size, max_size=max_size)
+    for name in sizes if temperature or fixed is not None else ():
+        raise ValueError(f"{name} cannot be combined with fixed nodes or a temperature")
+    source, seed = convert.wrap(G, workers), tasks.root_seed(seed)
+    starts = _given(initial=initial, fixed=fixed, temperature=temperature or None)
+    for name in starts | sizes if (layered := layers.is_space_time(source)) else ():
+        layers.refuse_space_time(source, "a temperature" if name == "temperature" else name)
+    start, held = read_start(source, initial, fixed)
+    geometry = _given(pos=pos, radius=radius, cutoff=cutoff, box=box)
+    searching: dict[str, Any] = {"trials": trials, "coupled": coupled, "workers": workers}
+
+    if resolution is None:
+        choose = partial(choose_level, missing_weight=missing_weight, effort=effort, seed=seed)
+        if layered:  # its scale is that of its first frame
+            first = layers.first_frame(source, weight, **geometry)
+            level = choose(first, model=model or "absolute", **searching)
+        else:
+            level = choose(G, model=model, weight=weight, **sizes, **searching, **geometry)
+            if not starts:
+                return level.communities
+        resolution, model = level.resolution, level.model
+    elif geometry:
+        convert.find_geometry(source, **geometry)  # unused, but a faulty one must not pass
+
+    gamma = checks.non_negative("resolution", resolution)
+    frame = convert.Frame(source, source.graph(weight))
+    model = model or models.default_model(frame, missing_weight, free=False)
+    energy = models.build(model, frame, missing_weight)
+    problem = solver.Problem(energy, gamma, effort, temperature)
+    # What needs SciPy is imported where it is used, since that takes longer than most calls.
+    if layered:
+        from ..potts.multislice_search import search_layers
+
+        return source.answer(*search_layers(problem, layers.read_layers(source), seed, **searching))
+    search = partial(solver.search, seed=seed, **searching)
+    if start is not None and inertia and not temperature:
+        search = partial(search_near, seed=seed, inertia=inertia, **searching)
+    if not sizes:
+        return source.answer(*search_around(search, problem, start, held))
+    from .constraints.bounds import bounded
+    from .constraints.sizes import read_sizes
+
+    request = read_sizes(energy, n_communities, min_size, max_size)
+    labels = bounded(problem, search(problem, initial=start).labels, request, seed, workers)
+    return source.answer(labels, energy.terms(labels).energy(gamma))
 
 
-def find_partition(
-    G: GraphLike,
-    resolution: float | None = None,
-    by: str | None = None,
-    **options: Unpack[Options],
-) -> Found:
-    """Like `potts_communities`, but also say what was chosen. `by` is as in `Scan.best`."""
-    defaults = cast(Options, potts_communities.__kwdefaults__)
-    return fulfil(G, resolution, by, defaults | options)
+def _given(**keywords: object) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if value is not None}

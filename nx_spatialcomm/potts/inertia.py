@@ -6,8 +6,6 @@ was cut, costs a share of its attraction. The cost grows with the boundary that 
 does, so large domains still merge and split.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..core.arrays import Labels
@@ -15,7 +13,6 @@ from . import solver
 
 #: The share that `potts_communities` uses by default.
 INERTIA = 0.25
-_MOST_RESTARTS = 10
 
 
 def search_near(
@@ -41,15 +38,3 @@ def search_near(
     )
     settling = problem._replace(mode=solver.Mode.SETTLE)
     return solver.search(settling, seed, initial=found.labels, workers=workers)
-
-
-def steadied(labels: Labels, search_from: Callable[[Labels], Labels]) -> Labels:
-    """Search from `labels` until nothing changes.
-
-    A first frame needs this, or what its solve missed would be found later and pass for an event.
-    """
-    for _ in range(_MOST_RESTARTS):
-        labels, last = search_from(labels), labels
-        if np.array_equal(labels, last):
-            break
-    return labels

@@ -8,15 +8,17 @@ from .._kernels.scores import geometric_pairs, signed_sum
 from .._kernels.team import Team
 from ..core import tasks
 from ..core.arrays import Floats, Labels, Nodes
-from ..core.graph import Edges, Graph
+from ..core.graph import Edges, Graph, from_edges
 from ..space.geometry import Geometry
 from ..space.nearby import pairs_within
-from .hamiltonian import newman_girvan
+from .hamiltonian import Hamiltonian, newman_girvan
 
 #: Kishore et al.'s x_c over the distance at contact. The neighbour search includes its limit and
 #: x_c does not, so it is taken in by more than rounding can move a distance.
 _NEAR = 1.05
 _STRICT = 1 - 1e-12
+#: The weight of J beside the mean edge, in a model that is tilted towards high Q.
+_TILT = 0.3
 _PAIRS_PER_SHARE = 1_000_000
 _ROWS_PER_SHARE = 20_000
 
@@ -57,6 +59,23 @@ class GeometricModularity(NamedTuple):
         """Whether Q is zero for every partition, as on a regular graph."""
         return not any(len(first) for first, _, _ in self.shares)
 
+    def tilted(self, model: Hamiltonian, resolution: float) -> Hamiltonian:
+        """Return `model` at one resolution, with a little of J added to its couplings.
+
+        Many tilings have nearly the same energy. Its minima are near those of them with a high Q.
+        """
+        from scipy.sparse import csr_array  # slow to import
+
+        shape, geometric = (self.node_count,) * 2, from_edges(self.couplings)
+        potts = np.broadcast_to(model.attraction - resolution * model.repulsion, len(model.indices))
+        tilt = _TILT * model.attraction.clip(0).mean() * geometric.weights
+        both = csr_array((potts, model.indices, model.indptr), shape)
+        both += csr_array((tilt, geometric.indices, geometric.indptr), shape)
+        indptr, indices = both.indptr.astype(np.int64), both.indices.astype(np.int32)
+        return model._replace(
+            indptr=indptr, indices=indices, attraction=both.data, repulsion=np.zeros(1)
+        )
+
     def __call__(self, labels: Labels) -> float:
         return sum(signed_sum(*share, labels) for share in self.shares) / max(self.edge_count, 1)
 
@@ -91,8 +110,12 @@ class NewmanGirvan:
         self._loops = 0.0 if graph.loops is None else float(graph.loops.sum())
 
     def __call__(self, labels: Labels, resolution: float = 1.0) -> float:
+        return self.given(self._model.terms(labels).attraction, labels, resolution)
+
+    def given(self, attraction: float, labels: Labels, resolution: float = 1.0) -> float:
+        """Return the modularity of a partition whose `attraction` within communities is known."""
         share = self._model.missing  # 1/2m
-        inside = self._model.terms(labels).attraction + self._loops
+        inside = attraction + self._loops
         # A community's out-strength times its in-strength, from their sum and their difference.
         expected = np.square(np.bincount(labels, self._model.masses) * share).sum()
         if self._model.skews is not None:

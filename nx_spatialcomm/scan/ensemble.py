@@ -1,6 +1,7 @@
 """The replicas of a scan: one graph solved many times, or many graphs solved once each."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..convert.layers import refuse_space_time
 from ..core import checks, tasks
 from ..core.arrays import Floats, Labels
 from ..core.information import replica_statistics
-from ..core.partition import largest_first
+from ..core.partition import encode, largest_first
 from ..potts import models
 from ..potts.hamiltonian import Hamiltonian
 from ..potts.schedule import FEWEST_NODES_TO_DRAFT
@@ -39,6 +40,11 @@ class Ensemble(NamedTuple):
     @property
     def work(self) -> int:
         return self.models[0].size * self.replicas * self.trials * self.effort
+
+    @property
+    def draft(self) -> Mode:
+        """Drafts agree as well as full solves do, but on a small graph they save little."""
+        return Mode.DRAFT if self.mean.node_count >= FEWEST_NODES_TO_DRAFT else Mode.FULL
 
     def problem(self, replica: int, resolution: float, temperature: float = 0) -> Problem:
         return Problem(
@@ -83,9 +89,7 @@ def axis_values(name: str, values: ArrayLike | Iterable[float]) -> Floats:
 def measure(ensemble: Ensemble, item: tuple[int, float], team: Team) -> Point:
     """Solve every replica at one resolution. Only the lowest partition outlives the call."""
     index, resolution = item
-    # Drafts agree as well as full solves do, and the best of them, once finished, is as low.
-    drafts = ensemble.effort == 1 and ensemble.mean.node_count >= FEWEST_NODES_TO_DRAFT
-    mode = Mode.DRAFT if drafts else Mode.FULL
+    mode = ensemble.draft if ensemble.effort == 1 else Mode.FULL
     solutions = [
         ensemble.problem(replica, resolution)
         ._replace(mode=mode)
@@ -110,7 +114,11 @@ def make_point(problem: Problem, labels: Labels, replicas: list[Labels], team: T
     overlaps = Overlaps(labels)
     support = np.mean([overlaps.best_matches(replica)[0] for replica in replicas], axis=0)
     terms = problem.model.terms(labels, team)
-    return Point(problem.resolution, labels, terms, replica_statistics(replicas), support)
+    linked = np.diff(problem.model.indptr) > 0
+    if linked.any() and not linked.all():  # replicas agree on isolated nodes, which says nothing
+        replicas = [encode(replica[linked]) for replica in replicas]
+    statistics, isolated = replica_statistics(replicas), int(np.count_nonzero(~linked))
+    return Point(problem.resolution, labels, terms, statistics, support, isolated=isolated)
 
 
 def borrow(ensemble: Ensemble, item: tuple[Point, Labels], team: Team) -> Point:
@@ -120,4 +128,4 @@ def borrow(ensemble: Ensemble, item: tuple[Point, Labels], team: Team) -> Point:
     labels = largest_first(problem.solve(ensemble.seed, team, borrowed).labels)
     likeness, match = Overlaps(labels).best_matches(point.labels)
     terms = ensemble.mean.terms(labels, team)
-    return point._replace(labels=labels, terms=terms, support=likeness * point.support[match])
+    return replace(point, labels=labels, terms=terms, support=likeness * point.support[match])

@@ -14,7 +14,7 @@ from typing import (
 
 from ..convert.types import GraphLike, IgraphGraph, Matrix, NetworkXGraph
 from ..core.arrays import Labels
-from .result import Scan
+from .result import Level, Scan
 
 if TYPE_CHECKING:
     import igraph
@@ -39,6 +39,24 @@ if TYPE_CHECKING:
         def __call__(
             self, G: Frames[Matrix], *args: P.args, **kwargs: P.kwargs
         ) -> Scan[Labels]: ...
+
+    class Chooser(Protocol[P]):
+        __name__: str
+
+        @overload
+        def __call__(
+            self, G: IgraphGraph, *args: P.args, **kwargs: P.kwargs
+        ) -> Level[igraph.VertexClustering]: ...
+        @overload
+        def __call__(
+            self, G: NetworkXGraph, *args: P.args, **kwargs: P.kwargs
+        ) -> Level[list[set[Any]]]: ...
+        @overload
+        def __call__(self, G: Matrix, *args: P.args, **kwargs: P.kwargs) -> Level[Labels]: ...
+
+
+def returns_level(function: "Callable[Concatenate[GraphLike, P], Level]") -> "Chooser[P]":
+    return function  # type: ignore[return-value]
 
 
 def returns_scan(

@@ -1,136 +1,57 @@
-"""Follow each community through a scan, and find those that stand where the whole does not.
+"""How long a partition lasts as the resolution changes.
 
-A measure of the whole partition is a mean over nodes, which hides a small clique beside a large
-one, or a nucleus in a glass. Chance makes lasting communities too, such as the clumps among random
-points, but in every degree of stability. So a community stands out only above a gap.
+A strong solver makes replicas agree at nearly every resolution of a small graph, so agreement alone
+marks nothing. What belongs to the graph is found again at other resolutions too.
 """
 
 import math
-from itertools import pairwise
-from typing import NamedTuple
-
-import numpy as np
 
 from .._kernels.labels import Overlaps
-from ..core.arrays import Flags, Floats, Labels, Offsets
-from ..potts.hamiltonian import Hamiltonian
-from .levels import SAME_LEVEL, Plateau
+from ..core.arrays import Labels
 from .point import Point, log_resolutions
 
-#: A community that stands out needs this width times the root of its size. A clique of 5 must last
-#: while γ grows 90-fold, and a nucleus of 100 while it grows 2.7-fold, as must any larger one.
-_LEAST_STRENGTH, _LARGE = 10, 100
-#: It is this many times as wide as each rival: any other at its resolutions, unless far smaller.
-_GAP = 3
-#: Islands and cliques last to the end of any scan. Width past this counts for nothing.
-_MOST_WIDTH = math.log(1000)
-#: It stands out at the points where its size is this close to its usual one.
-_SIZE_SLACK = 0.03
+#: Similarity counts to this power, so that a long run of rough likenesses is not taken for a level.
+STEEPNESS = 6
 
 
-class _Tracks(NamedTuple):
-    """Communities that are close variants at successive points form a track."""
+class Similarities:
+    """The similarities between points, each measured once."""
 
-    #: For each point, the track of each of its communities.
-    of: list[Offsets]
-    #: For each track, how much of log γ it lasts, discounted as for a level.
-    widths: Floats
+    def __init__(self) -> None:
+        # Partitions are known by their identity, which holding them keeps unique.
+        self._known: dict[tuple[int, int], tuple[float, Labels, Labels]] = {}
+        self._latest: tuple[Labels, Overlaps] | None = None
 
-
-def with_stabilities(points: list[Point], model: Hamiltonian) -> list[Point]:
-    """Return the points with the `stability` and `standing` of their communities."""
-    tracks = _follow(points)
-    sizes = [np.bincount(point.labels) for point in points]
-    standing = [np.full(len(size), -1, np.int32) for size in sizes]
-    for number, places in enumerate(_standing_out(points, sizes, tracks, model)):
-        usual = np.median([sizes[i][community] for i, community in places])
-        errors = np.array([abs(sizes[i][community] - usual) for i, community in places])
-        for (i, community), error in zip(places, errors, strict=True):
-            if error <= errors.min() + _SIZE_SLACK * usual:
-                standing[i][community] = number
-    return [
-        point._replace(stability=-np.expm1(-tracks.widths[track]), standing=numbers)
-        for point, track, numbers in zip(points, tracks.of, standing, strict=True)
-    ]
+    def __call__(self, a: Point, b: Point) -> float:
+        """Return the mean, over nodes, of their community's Jaccard index with its match in `b`."""
+        pair = id(a.labels), id(b.labels)
+        if pair not in self._known:
+            if self._latest is None or self._latest[0] is not a.labels:
+                self._latest = a.labels, Overlaps(a.labels)
+            jaccard, _ = self._latest[1].best_matches(b.labels)
+            self._known[pair] = a.mean_over_nodes(jaccard), a.labels, b.labels
+        return self._known[pair][0]
 
 
-def _follow(points: list[Point]) -> _Tracks:
-    widths = np.zeros(sum(len(point.support) for point in points))
-    count = len(points[0].support)
-    tracks = [np.arange(count)]
-    for (last, point), step in zip(pairwise(points), np.diff(log_resolutions(points)), strict=True):
-        jaccard, match = Overlaps(point.labels).best_matches(last.labels)
-        same = jaccard > SAME_LEVEL
-        track = np.where(same, tracks[-1][match], count + np.cumsum(~same) - 1)
-        likeness = (jaccard - SAME_LEVEL).clip(0) / (1 - SAME_LEVEL)
-        widths[track] += step * likeness * (point.support * last.support[match]) ** 2
-        tracks.append(track)
-        count += int((~same).sum())
-    return _Tracks(tracks, widths[:count])
+def measure_persistence(points: list[Point], similarity: Similarities) -> None:
+    """Add to each point's measures the integral over ln γ of its similarity to the others.
 
-
-def _standing_out(
-    points: list[Point], sizes: list[Offsets], tracks: _Tracks, model: Hamiltonian
-) -> list[list[tuple[int, int]]]:
-    """Return the (point, community) pairs of each track that stands out."""
-    widths = tracks.widths.clip(max=_MOST_WIDTH)
-    # Neither the bulk of the graph, nor pairs and triangles, are candidates or rivals.
-    counted = [np.flatnonzero((size > 3) & (2 * size <= model.node_count)) for size in sizes]
-    at = np.repeat(np.arange(len(points)), [len(chosen) for chosen in counted])
-    community = np.concatenate(counted)
-    track = np.concatenate([of[chosen] for of, chosen in zip(tracks.of, counted, strict=True)])
-    size = np.concatenate([of[chosen] for of, chosen in zip(sizes, counted, strict=True)])
-
-    out = np.zeros(len(widths), bool)
-    out[track[widths[track] * np.sqrt(size.clip(max=_LARGE)) >= _LEAST_STRENGTH]] = True
-    while out.any():
-        # Communities come largest first, so the rivals of each are a run from its point's start.
-        beaten = np.zeros(len(widths), bool)
-        for i in np.unique(at[out[track]]):
-            here = slice(*np.searchsorted(at, [i, i + 1]))
-            widest = np.maximum.accumulate(widths[track[here]] * ~out[track[here]])
-            rival = widest[np.searchsorted(-size[here], -size[here] / _GAP, side="right") - 1]
-            beaten[track[here]] |= widths[track[here]] < _GAP * rival
-        if not (beaten & out).any():
-            break
-        out &= ~beaten
-
-    found: dict[int, list[tuple[int, int]]] = {}
-    for number, i, own in np.column_stack([track, at, community])[out[track]].tolist():
-        found.setdefault(number, []).append((i, own))
-    middles = [places[len(places) // 2] for places in found.values()]
-    meshed = {i: _meshed(points[i].labels, model) for i in {i for i, _ in middles}}
-    return [p for p, (i, own) in zip(found.values(), middles, strict=True) if meshed[i][own]]
-
-
-def _meshed(labels: Labels, model: Hamiltonian) -> Flags:
-    """Flag the communities with more attractive links than nodes.
-
-    Any sparse graph has trees that hang by one edge, and they last as long as cliques do.
+    A scan lends good partitions to nearby resolutions, which makes those alike. So no similarity
+    counts for more than that of the other point to its own replicas.
     """
-    rows = np.repeat(labels, np.diff(model.indptr))
-    inside = (rows == labels[model.indices]) & (model.attraction > 0)
-    sizes = np.bincount(labels)
-    return np.bincount(rows[inside], minlength=len(sizes)) > 2 * sizes
+    logs = log_resolutions(points).tolist()
+    support = [point.mean_over_nodes(point.support) for point in points]
 
+    def integral(i: int, direction: int) -> float:
+        total, last = 0.0, math.nan
+        for j in range(i + direction, len(points) if direction > 0 else -1, direction):
+            shared = min(similarity(points[i], points[j]), support[j])
+            height = shared**STEEPNESS
+            mean_height = height if j == i + direction else (height + last) / 2
+            total, last = total + mean_height * abs(logs[j] - logs[j - direction]), height
+            if 2 * shared < 1:  # they are other communities from here on
+                break
+        return total
 
-def partial_levels(points: list[Point], whole: list[Plateau]) -> list[Plateau]:
-    """Return few points that show every community that stands out beyond the `whole` levels.
-
-    One that is gone by the finest of those is a group of its communities, such as the two grains
-    in a corner, which come off first for their place and not for their bonds.
-    """
-    shown = [set(point.standing[point.standing >= 0].tolist()) for point in points]
-    end = max((level.last + 1 for level in whole), default=0)
-    left = set().union(*shown[end:]).difference(*shown[:end])
-    levels = []
-    while left:
-        merits = [(len(shown[i] & left), round(p.agreement, 2)) for i, p in enumerate(points)]
-        top = [i for i, merit in enumerate(merits) if merit == max(merits)]
-        centre = top[len(top) // 2]
-        point, together = points[centre], shown[centre] & left
-        run = [i for i in range(len(points)) if together <= shown[i]]
-        stability = point.stability[np.isin(point.standing, list(together))].min()
-        levels.append(Plateau(centre, run[0], run[-1], float(stability), True))
-        left -= together
-    return levels
+    for i, point in enumerate(points):
+        point.measures["persistence"] = integral(i, -1) + integral(i, 1)

@@ -1,17 +1,27 @@
 """What a scan keeps of one resolution."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.labels import entropy
-from ..core.arrays import Floats, Labels
+from ..core.arrays import Floats, Labels, Offsets
 from ..potts.hamiltonian import Terms
 
+#: How much of ln γ a level must last, beyond chance.
+LEAST_WIDTH = 0.5
+#: Islands and cliques last to the end of any scan. Stability past this counts for nothing.
+MOST_STABLE = 0.999
+#: A community below this share of the largest is an island beside it.
+ISLAND = 0.1
+#: Partitions, or single communities, that are more similar than this are variants of one.
+VARIANT = 0.8
 
-class Point(NamedTuple):
+
+@dataclass(frozen=True, eq=False)
+class Point:
     """The lowest partition at one resolution, with its largest community first."""
 
     resolution: float
@@ -22,9 +32,15 @@ class Point(NamedTuple):
     #: For each community, its mean Jaccard index with its best match in each replica.
     support: Floats
     #: For each community, from 0 to 1. This and `standing` are empty until the scan is complete.
-    stability: Floats = np.empty(0)
+    stability: Floats = field(default_factory=lambda: np.empty(0))
     #: For each community that stands out, a number that it keeps at other points; otherwise −1.
-    standing: NDArray[np.int32] = np.empty(0, np.int32)
+    standing: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    #: The number of nodes that have no edge.
+    isolated: int = 0
+
+    @cached_property
+    def sizes(self) -> Offsets:
+        return np.bincount(self.labels)
 
     @property
     def agreement(self) -> float:
@@ -34,8 +50,61 @@ class Point(NamedTuple):
 
     @property
     def typical_size(self) -> float:
-        """The geometric mean, over nodes, of the size of their community."""
-        return len(self.labels) / math.exp2(entropy(self.labels))
+        """The geometric mean, over the nodes that have edges, of the size of their community."""
+        return math.exp(self.sizes @ np.log(self.sizes) / self._linked)
+
+    @property
+    def chance_width(self) -> float:
+        """How much of ln γ any sample stays in k parts, before it pays to have k + 1."""
+        return math.log1p(self.typical_size / self._linked) / 2
+
+    @property
+    def persistence(self) -> float:
+        """How much of ln γ it lasts beyond chance; or if more, the share of its standing parts.
+
+        A mean over all nodes would hide a clique in a random graph, or a nucleus in a glass.
+        """
+        out = np.flatnonzero(self.standing >= 0)
+        widths = -np.log1p(-self.stability[out].clip(max=MOST_STABLE))
+        parts = float(self.sizes[out] @ widths) / self._linked
+        return max(self.measures["persistence"] - self.chance_width, parts)
+
+    @property
+    def uncut(self) -> bool:
+        """Whether no attraction lies between communities, so that they last down to γ = 0."""
+        return math.isclose(self.measures["coverage"], 1)
+
+    @property
+    def lopsided(self) -> bool:
+        """Whether it is one community, with at most islands beside it."""
+        largest, second, *_ = *self.sizes[:2].tolist(), 0, 0
+        return bool(second < max(2, ISLAND * largest))
+
+    @property
+    def one_with_strays(self) -> bool:
+        """Whether it is one community, with no more beside it than any graph sheds."""
+        largest, second, *_ = *self.sizes[:2].tolist(), 0, 0
+        return bool(second < 2 or second < min(largest / 4, math.log2(self._linked)))
+
+    @property
+    def dust(self) -> bool:
+        """Whether it is ones and twos, which any graph ends in."""
+        return self.measures["coverage"] < 0.75 and self.typical_size < 2.99
+
+    @property
+    def lasts(self) -> bool:
+        """Whether it persists for long enough to be a level."""
+        enough = self.persistence >= LEAST_WIDTH
+        return enough and not (self.one_with_strays or self.dust)
+
+    @property
+    def _linked(self) -> int:
+        return max(len(self.labels) - self.isolated, 1)
+
+    def mean_over_nodes(self, values: Floats) -> float:
+        """Average a value for each community over the nodes that are not alone."""
+        weights = self.sizes * (self.sizes > 1)
+        return float(weights @ values / max(weights.sum(), 1))
 
 
 def log_resolutions(points: list[Point]) -> Floats:

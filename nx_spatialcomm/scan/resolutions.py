@@ -11,17 +11,16 @@ from ..core.arrays import Floats, Labels
 from ..core.partition import community_count
 from ..potts import solver
 from ..potts.hamiltonian import Hamiltonian, Terms
-from .levels import AGREED, Similarities
+from .levels import AGREED
+from .persistence import Similarities
 from .point import Point
 
-STEP = 4.0
-MOST_STEPS = 24
-_PER_DECADE = 5
-_FEWEST, _MOST = 24, 48
-_MOST_INSERTED = 10
+#: The factor between resolutions while a range is sought, and the most such steps.
+STEP, MOST_STEPS = 4.0, 24
+#: The resolutions of an automatic scan, before each refinement adds up to a quarter as many.
+GRID = 36
+#: The rounds in which steps are halved where it matters.
 REFINEMENTS = 2
-#: The most resolutions that an automatic scan can have.
-MOST_RESOLUTIONS = _MOST + REFINEMENTS * _MOST_INSERTED
 
 
 class Span(NamedTuple):
@@ -45,6 +44,8 @@ def span_of(model: Hamiltonian) -> Span | None:
     if not attraction or repulsion <= 1e-12 * pair_cost:
         return None
     mean_attraction = 2 * attraction / len(model.indices)
+    # With each node's pair with itself, modularity breaks even at exactly 1.
+    repulsion += model.missing * float(np.square(model.masses).mean()) * model.node_count / 2
     return Span(attraction / repulsion, 3 * mean_attraction / pair_cost if pair_cost else 0.0)
 
 
@@ -68,16 +69,15 @@ def automatic_range(model: Hamiltonian, seed: int, workers: int | None) -> Float
     components = community_count(solve(0.0))
     down = _steps_until(lambda k: community_count(solve(span.balance / STEP**k)) <= components)
     up = _steps_until(lambda k: only_cliques(span.balance * STEP**k))
-    count = min(max(round(_PER_DECADE * (down + up) * math.log10(STEP)), _FEWEST), _MOST)
     # One solve can miss a split that barely pays, so go half a step further down.
-    return span.balance * STEP ** np.linspace(-down - 0.5, up, count)
+    return span.balance * STEP ** np.linspace(-down - 0.5, up, GRID)
 
 
 def _steps_until(reached: Callable[[int], bool]) -> int:
     return next((steps for steps in range(1, MOST_STEPS) if reached(steps)), MOST_STEPS)
 
 
-def finer_steps(points: list[Point], peak: int | None, similarity: Similarities) -> list[float]:
+def finer_steps(points: list[Point], peak: int, similarity: Similarities) -> list[float]:
     """Return midpoints on either side of the `peak`, and where an agreed partition changes."""
     wanted = []
     for i, (left, right) in enumerate(pairwise(points)):
@@ -88,7 +88,7 @@ def finer_steps(points: list[Point], peak: int | None, similarity: Similarities)
             change = 1 - similarity(left, right)
             if change > 0:
                 wanted.append((min(change, 0.05) * math.log(right.resolution / left.resolution), i))
-    chosen = sorted(i for _, i in sorted(wanted, reverse=True)[:_MOST_INSERTED])
+    chosen = sorted(i for _, i in sorted(wanted, reverse=True)[: GRID // 4])
     return [midpoint(points[i].resolution, points[i + 1].resolution) for i in chosen]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from ..core import alerts, checks
 from ..core.arrays import Floats
 from ..core.partition import community_count, counted
 from ..potts.models import Model
-from .levels import AGREED, Plateau, Similarities, plateaus
-from .persistence import partial_levels
+from .choice import RANKINGS, Choice, check_ranking, choose
+from .levels import AGREED, Plateau, plateaus
+from .persistence import Similarities
 from .point import Point
-from .ranking import RANKINGS, choose
+from .standing import partial_levels
 from .table import Table
 
 if TYPE_CHECKING:
@@ -63,14 +64,45 @@ class Level(Generic[Communities]):
     standing: tuple[int, ...]
     #: The model that `resolution` belongs to.
     model: Model
+    #: Why this partition was chosen, if it was.
+    reason: str = ""
 
     def __repr__(self) -> str:
         low, high = self.resolution_range
         standing = f", {len(self.standing)} standing out" if self.standing else ""
         return (
             f"<{counted(self.n_communities)} at resolution {self.resolution:.3g} "
-            f"({low:.3g} to {high:.3g}), stability {self.stability:.2f}{standing}>"
+            f"({low:.3g} to {high:.3g}){of_model(self.model)}, "
+            f"stability {self.stability:.2f}{standing}>"
         )
+
+
+def of_model(model: Model) -> str:
+    """Return the words that follow a resolution. With none, it is the absolute model's."""
+    return "" if model == "absolute" else f" of the {model} model"
+
+
+def make_level(
+    point: Point,
+    source: Source,
+    model: Model,
+    resolution_range: tuple[float, float],
+    stability: float,
+    reason: str = "",
+) -> Level[Any]:
+    """Return a point as users see it."""
+    return Level(
+        point.resolution,
+        source.answer(point.labels.copy(), point.terms.energy(point.resolution)),
+        community_count(point.labels),
+        resolution_range,
+        stability,
+        point.measures["agreement"],
+        point.stability.copy(),
+        tuple(np.flatnonzero(point.standing >= 0).tolist()),
+        model,
+        reason,
+    )
 
 
 class Scan(Table, Generic[Communities]):
@@ -83,6 +115,7 @@ class Scan(Table, Generic[Communities]):
     - ``n_communities``, ``energy``, ``modularity`` and, where the nodes have positions,
       ``geometric_modularity`` describe the partition of lowest energy. So do ``coverage``, the
       share of attraction within communities, and on a signed graph ``cut``, the weight between.
+    - ``persistence`` is how much of ln γ that partition lasts.
     """
 
     _shown = ("resolution", "n_communities", "energy", "nmi", "vi", *RANKINGS)
@@ -118,16 +151,18 @@ class Scan(Table, Generic[Communities]):
         Parameters
         ----------
         by : {"geometric_modularity", "modularity", "replicas"}, optional
-            "replicas" takes the most stable level, or where none stands, the peak of modularity.
-            The default is geometric modularity where nodes have positions and radii or a cutoff,
-            and Q is not flat, and otherwise "replicas".
+            "replicas" takes the most modularity that lasts, as :func:`choose_level` explains. The
+            others take the peak of that score. The default is ``default_ranking``: geometric
+            modularity for contacts, and otherwise "replicas".
         warn : bool
             Whether to give an :class:`UnstablePartitionWarning` if replicas disagree on it.
         """
-        index = choose(self._points, self.default_ranking if by is None else by, self._plateaus)
+        by = self.default_ranking if by is None else by
+        check_ranking(by, by in self._choices)
+        index, _, reason = self._choices[by]
         if warn:
             warn_if_unstable(self._points[index], self._advice)
-        return self._level(index)
+        return self._level(index, reason)
 
     def levels(self) -> list[Level[Communities]]:
         """Return every stable scale, coarse to fine. A graph without structure has none.
@@ -149,38 +184,32 @@ class Scan(Table, Generic[Communities]):
         return plot_scan(self)
 
     @cached_property
+    def _choices(self) -> dict[str, Choice]:
+        rankings = [by for by in RANKINGS if by == "replicas" or by in self._columns]
+        return {by: choose(self._points, Similarities(), by) for by in rankings}
+
+    @cached_property
     def _plateaus(self) -> list[Plateau]:
-        return plateaus(self._points, Similarities())
+        return plateaus(self._points)
 
     @cached_property
     def _levels(self) -> list[Plateau]:
         whole = [plateau for plateau in self._plateaus if plateau.strong]
         return whole + partial_levels(self._points, whole)
 
-    def _level(self, index: int) -> Level[Communities]:
-        point = self._points[index]
+    def _level(self, index: int, reason: str = "") -> Level[Communities]:
         candidates = [
             *(level for level in self._levels if level.centre == index),
             *(plateau for plateau in self._plateaus if plateau.first <= index <= plateau.last),
             Plateau(index, index, index, 0.0, False),
         ]
         _, first, last, stability, _ = candidates[0]
-        communities = self._source.answer(point.labels.copy(), point.terms.energy(point.resolution))
-        return Level(
-            point.resolution,
-            cast(Communities, communities),
-            community_count(point.labels),
-            (self._points[first].resolution, self._points[last].resolution),
-            stability,
-            point.measures["agreement"],
-            point.stability.copy(),
-            tuple(np.flatnonzero(point.standing >= 0).tolist()),
-            self.model,
-        )
+        ends = self._points[first].resolution, self._points[last].resolution
+        return make_level(self._points[index], self._source, self.model, ends, stability, reason)
 
     def _title(self) -> list[str]:
         levels = [f"level: {level}" for level in self.levels()] or ["no stable level"]
-        model = "" if self.model == "absolute" else f" of the {self.model} model"
+        model = of_model(self.model)
         return [
             f"Scan of {len(self._source.nodes):,} nodes at {len(self._points)} resolutions{model}",
             f"best by {self.default_ranking}: {self.best(warn=False)}",

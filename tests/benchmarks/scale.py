@@ -14,7 +14,6 @@ from sklearn.metrics import adjusted_rand_score
 from solves import depth
 
 import nx_spatialcomm as sc
-from nx_spatialcomm.detect.potts import find_partition
 
 GAMMA = 0.01
 SCANNED = np.geomspace(1e-5, 1, 40)
@@ -135,12 +134,12 @@ def default_call(nodes=100_000):
     rows = []
     for name, A, planted in default_samples(nodes):
         with warnings.catch_warnings(action="ignore", category=sc.UnstablePartitionWarning):
-            seconds, found = timed(partial(find_partition, A, seed=0))
+            seconds, found = timed(partial(sc.choose_level, A, seed=0))
         one, _ = timed(partial(sc.potts_communities, A, found.resolution, seed=0), 5)
         scanned = sc.resolution_scan(A, seed=0).best(warn=False)
         if planted is not None:
             measure, score = "ARI", partial(adjusted_rand_score, planted)
-        elif found.ranking == "geometric_modularity":
+        elif "geometric" in found.reason:
             measure, score = "geometric Q", partial(sc.geometric_modularity, A)
         else:
             measure, score = "modularity", peers.as_igraph(A).modularity

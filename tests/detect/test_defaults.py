@@ -10,9 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
 import nx_spatialcomm as sc
-from nx_spatialcomm.detect.potts import find_partition
 from nx_spatialcomm.potts.solver import Mode, Problem
-from nx_spatialcomm.scan import quick
 
 Unstable = sc.UnstablePartitionWarning
 pytestmark = pytest.mark.filterwarnings("error::nx_spatialcomm.UnstablePartitionWarning")
@@ -25,7 +23,7 @@ def with_clique(G, size, links=1):
     return joined
 
 
-def test_with_no_level_the_best_is_the_peak_of_modularity_and_comes_with_a_warning():
+def test_with_no_level_the_best_is_near_the_peak_of_modularity_and_comes_with_a_warning():
     G = nx.grid_2d_graph(20, 20, periodic=True)
     scan = sc.resolution_scan(G, seed=1)
     assert scan.levels() == []
@@ -33,25 +31,24 @@ def test_with_no_level_the_best_is_the_peak_of_modularity_and_comes_with_a_warni
         best = scan.best()
     assert caught[0].filename == __file__
     assert best.agreement < 0.85
-    assert nx.community.modularity(G, best.communities) == pytest.approx(scan["modularity"].max())
+    assert nx.community.modularity(G, best.communities) > 0.95 * scan["modularity"].max()
     with pytest.warns(Unstable) as caught:
-        assert sc.potts_communities(G, seed=1) == best.communities
+        found = sc.potts_communities(G, seed=1)
+    assert nx.community.modularity(G, found) > 0.95 * scan["modularity"].max()
     assert caught[0].filename == __file__
     assert scan.best(warn=False).communities == best.communities
     repr(scan), scan.plot(), scan.at(0.1), sc.potts_communities(G, 0.1)  # none of these warns
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_geometric_modularity_may_leave_a_crystal_whole_but_not_a_glass(large, monkeypatch):
-    monkeypatch.setattr(quick, "_LARGE_NODES", 0 if large else 10**9)
+def test_geometric_modularity_may_leave_a_crystal_whole_but_not_a_glass():
     assert len(sc.potts_communities(sc.generators.hexagonal_lattice(15, 15), seed=1)) == 1
     sites = sc.generators.fcc_lattice(5, periodic=True, create_using=csr_array)
     shaken = sites.pos + np.random.default_rng(1).normal(0, 0.01, sites.pos.shape)
     # Half of the second shell is in reach, so coordination varies, but along no seam.
     glass = sc.contact_graph(shaken, cutoff=2**0.5, box=sites.box)
     with pytest.warns(Unstable):
-        found = find_partition(glass, seed=1)
-    assert found.ranking == "modularity"
+        found = sc.choose_level(glass, seed=1)
+    assert "geometric" not in found.reason
     assert nx.community.modularity(glass, found.communities) > 0.5
 
 
@@ -69,16 +66,9 @@ def test_an_island_is_not_the_answer_for_the_mainland():
     assert set(range(400, 412)) in best.communities
 
 
-@pytest.mark.parametrize(
-    ("make", "method"),
-    [
-        (lambda: sc.generators.hexagonal_lattice(14, 14, periodic=True), "grain_communities"),
-        (lambda: nx.barabasi_albert_graph(200, 3, seed=1), "model='modularity'"),
-    ],
-)
-def test_the_warning_names_a_method_that_may_fit_better(make, method):
-    with pytest.warns(Unstable, match=method):
-        sc.potts_communities(make(), seed=1)
+def test_the_warning_names_a_method_that_may_fit_better():
+    with pytest.warns(Unstable, match="grain_communities"):
+        sc.potts_communities(sc.generators.hexagonal_lattice(14, 14, periodic=True), seed=1)
 
 
 @pytest.mark.parametrize(("large", "small"), [(30, 5), (100, 6)])
@@ -181,15 +171,10 @@ def test_geometry_keywords_and_a_remembered_cutoff_choose_the_ranking():
     assert len(scores) == 3
     remembering = sc.contact_graph(A.pos, cutoff=1.01)
     with warnings.catch_warnings(action="ignore", category=Unstable):
-        assert find_partition(G, pos=A.pos).ranking in ("replicas", "modularity")
-        assert find_partition(G, pos=A.pos, radius=0.5).ranking == "geometric_modularity"
-        assert find_partition(remembering).ranking == "geometric_modularity"
-        assert find_partition(remembering, by="modularity").ranking == "modularity"
-
-
-@pytest.fixture
-def always_large(monkeypatch):
-    monkeypatch.setattr(quick, "_LARGE_NODES", 0)
+        assert sc.choose_level(G, pos=A.pos).reason.endswith("persistence")
+        assert sc.choose_level(G, pos=A.pos, radius=0.5).reason == "chosen by geometric modularity"
+        assert sc.choose_level(remembering).reason == "chosen by geometric modularity"
+        assert sc.choose_level(remembering, by="modularity").reason == "chosen by modularity"
 
 
 @pytest.mark.parametrize("placed", [True, False])
@@ -212,10 +197,11 @@ def test_a_large_sample_takes_few_solves_and_gives_its_grains(placed, monkeypatc
 @pytest.mark.parametrize(
     ("by", "vacancies"), [("geometric_modularity", 0.1), ("modularity", 0.02)], ids=str
 )
-def test_the_short_search_scores_as_well_as_a_scan(always_large, by, vacancies):
+def test_the_short_search_scores_as_well_as_a_scan(by, vacancies):
     A = sc.generators.hexagonal_lattice(45, 45, vacancies=vacancies, seed=1, create_using=csr_array)
     with pytest.warns(Unstable):
-        labels, gamma, *_ = find_partition(A, by=by, seed=1)
+        level = sc.choose_level(A, by=by, seed=1)
+    labels, gamma = level.communities, level.resolution
     G, groups = nx.Graph(A), [np.flatnonzero(labels == c) for c in range(labels.max() + 1)]
     scores = {
         "modularity": nx.community.modularity(G, groups),
@@ -226,15 +212,15 @@ def test_the_short_search_scores_as_well_as_a_scan(always_large, by, vacancies):
 
 
 @pytest.mark.parametrize("options", [{}, {"trials": 2, "coupled": True}, {"model": "constant"}])
-def test_the_short_search_has_no_resolution_limit(always_large, options):
+def test_the_short_search_has_no_resolution_limit(options):
     assert list(map(len, sc.potts_communities(nx.ring_of_cliques(300, 4), **options))) == [4] * 300
 
 
-def test_the_short_search_does_not_stop_at_the_connected_pieces(always_large):
+def test_the_short_search_does_not_stop_at_the_connected_pieces():
     G = nx.disjoint_union_all([nx.ring_of_cliques(30, 6)] * 12)
     assert list(map(len, sc.potts_communities(G, seed=1))) == [6] * 360
 
 
 @pytest.mark.parametrize("G", [nx.empty_graph(5), nx.complete_graph(9), nx.star_graph(50)])
-def test_the_short_search_on_graphs_with_nothing_to_split(always_large, G):
+def test_the_short_search_on_graphs_with_nothing_to_split(G):
     assert sc.potts_communities(G, seed=1) == list(nx.connected_components(G))

@@ -92,7 +92,7 @@ def test_a_file_holds_json_and_plain_arrays(path):
     with np.load(path, allow_pickle=False) as archive:
         assert list(archive) == ["contents.json", "0"]
         assert archive["0"].tolist() == [0, 1, 2]
-        assert json.loads(archive["contents.json"], parse_constant=pytest.fail)["version"] == 1
+        assert json.loads(archive["contents.json"], parse_constant=pytest.fail)["version"] == 2
 
 
 def test_a_failed_save_leaves_the_old_file(path):
@@ -122,8 +122,8 @@ def test_damage_is_an_error_that_names_the_file(path):
 
 def test_newer_and_foreign_files_are_named(path):
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("contents.json", '{"format": "nx-spatialcomm", "version": 2}')
-    with pytest.raises(ValueError, match=r"version 2 .* upgrade"):
+        archive.writestr("contents.json", '{"format": "nx-spatialcomm", "version": 3}')
+    with pytest.raises(ValueError, match=r"version 3 .* upgrade"):
         sc.load(path)
     np.savez(path, values=[1])
     with pytest.raises(ValueError, match="not a saved result"):

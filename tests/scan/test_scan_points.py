@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.core import tasks
-from nx_spatialcomm.scan import quick
 
 RING = nx.ring_of_cliques(6, 5)
 
@@ -38,20 +37,6 @@ def test_no_point_keeps_a_partition_that_another_beats():
     partitions = [scan.at(gamma).communities for gamma in scan.resolutions]
     for gamma, energy in zip(scan.resolutions, scan["energy"], strict=True):
         assert energy == pytest.approx(min(sc.potts_energy(A, p, gamma) for p in partitions))
-
-
-def test_the_default_call_on_a_large_graph_closes_in_on_the_peak(monkeypatch):
-    steps, bisect = [], quick._Survey.bisect
-
-    def noted(survey, gaps):
-        steps.append(np.diff(np.log([point.resolution for point in survey.points])).min())
-        bisect(survey, gaps)
-        steps.append(np.diff(np.log([point.resolution for point in survey.points])).min())
-
-    monkeypatch.setattr(quick, "_LARGE_NODES", 1000)
-    monkeypatch.setattr(quick._Survey, "bisect", noted)
-    sc.potts_communities(sc.generators.polycrystal(1500, 4, seed=1, create_using=csr_array), seed=1)
-    assert steps[-1] < steps[0] / 3
 
 
 def test_the_bar_counts_what_an_executor_finishes(monkeypatch):

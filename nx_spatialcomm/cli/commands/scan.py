@@ -6,7 +6,7 @@ import nx_spatialcomm as sc
 
 from ...io.writers import write_csv
 from .. import outputs
-from ..inputs import edge_weight, read_graphs
+from ..inputs import edge_weight, read_graphs, weight_note
 
 
 def run(options: Namespace) -> None:
@@ -22,4 +22,4 @@ def run(options: Namespace) -> None:
     with outputs.saving(options.plot and scanned.plot(), options.plot):
         if options.output:
             write_csv(options.output, dict(scanned))
-    print(report)
+    print(report, weight_note(options, graphs[0]), sep="\n")

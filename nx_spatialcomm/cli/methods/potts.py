@@ -1,47 +1,57 @@
 """Communities of a Potts model, for `detect`."""
 
 from argparse import Namespace
+from functools import partial
+
+import nx_spatialcomm as sc
 
 from ... import convert
+from ...analyse.warm_start import warm_start
 from ...convert.partitions import Membership, read_membership
 from ...core.arrays import Labels
-from ...detect.potts import find_partition
-from ...potts.inertia import steadied
+from ...detect.level import refuse_two_scales
+from ...scan.result import of_model
 from ..inputs import Sample, edge_weight
 from ..results import ids_of
-from .base import Method
+from .base import Method, labels_of
 
 
 class Potts(Method):
-    """Each frame starts from the last, so that equally good tilings do not flicker."""
+    """The first frame settles the model and the resolution, and each later one starts warm."""
 
     _last: Membership | None = None
 
     def __init__(self, options: Namespace) -> None:
         super().__init__(options)
         self._settings = self.given(
-            "resolution", "by", "model", "n_communities", "min_size", "max_size", "effort"
+            "resolution", "model", "n_communities", "min_size", "max_size", "effort"
         )
         self._settings["weight"] = edge_weight(options, "weight")
+        scales = {name: getattr(options, name) for name in ("resolution", "n_communities", "by")}
+        refuse_two_scales(**scales)
 
     def find(self, sample: Sample) -> Labels:
+        first = None if self._last else self._first_frame(sample)
+        if first is not None and not self.options.all_frames:
+            return first
+        solve = partial(sc.potts_communities, sample.graph, **self._settings, **sample.geometry)
+
+        def find(initial: Labels | None = None) -> Membership:
+            found = first if initial is None else labels_of(sample, solve(initial=initial))
+            return read_membership(found, ids_of(sample))
+
         source = convert.wrap(sample.graph)
+        self._last = warm_start(source, find, self._last)
+        return convert.read_initial(source, self._last)
 
-        def search_from(labels: Labels) -> Labels:
-            found = find_partition(
-                sample.graph, initial=labels, **self._settings, **sample.geometry
-            )
-            return convert.read_labels(source, found.communities)
-
-        if self._last is not None:
-            labels = search_from(convert.read_initial(source, self._last))
-        else:
-            found = find_partition(sample.graph, **self._settings, **sample.geometry)
-            labels, self.how = convert.read_labels(source, found.communities), found.description
-            if not self.options.all_frames:
-                return labels
-            if self.options.n_communities is None:
-                self._settings |= {"resolution": found.resolution, "model": found.model, "by": None}
-            labels = steadied(labels, search_from)
-        self._last = read_membership(labels, ids_of(sample))
-        return labels
+    def _first_frame(self, sample: Sample) -> Labels:
+        settings = self._settings | sample.geometry
+        if (resolution := self.options.resolution) is not None:
+            self.how = f"at resolution {resolution:.6g}{of_model(self.options.model or 'absolute')}"
+            return labels_of(sample, sc.potts_communities(sample.graph, **settings))
+        level = sc.choose_level(sample.graph, by=self.options.by, **settings)
+        self.how = f"at resolution {level.resolution:.6g}{of_model(level.model)} ({level.reason})"
+        self._settings["model"] = level.model
+        if self.options.n_communities is None:
+            self._settings["resolution"] = level.resolution
+        return labels_of(sample, level.communities)

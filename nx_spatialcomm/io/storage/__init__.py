@@ -1,5 +1,7 @@
 """Keep results in files that later versions can open. docs/storage.md describes the format."""
 
+from __future__ import annotations
+
 import json
 import zipfile
 from collections.abc import Iterator
@@ -14,7 +16,7 @@ from ..writers import replacing
 from .pickles import unpickle
 from .values import decoded, encoded
 
-_FORMAT, _VERSION = "nx-spatialcomm", 1
+_FORMAT, _VERSION = "nx-spatialcomm", 2
 _CONTENTS = "contents.json"
 _ZIP_SIGNATURE, _PICKLE_SIGNATURE = b"PK", b"\x80"
 
@@ -26,9 +28,9 @@ def save(path: FilePath, result: object) -> None:
     ----------
     path : str or path
         It is used as given. The file is a ZIP archive of JSON and NumPy arrays, with no pickle.
-    result
+    result : object
         A :class:`Scan`, :class:`Level`, :class:`PhaseDiagram`, :class:`Tracks`, sparse matrix,
-        partition or :class:`Particles`, or lists and dicts of them.
+        partition, DataFrame or :class:`Particles`, or lists and dicts of them.
 
     Examples
     --------
@@ -57,9 +59,23 @@ def load(path: FilePath, *, allow_pickle: bool = False) -> Any:
     Parameters
     ----------
     path : str or path
+        A file from this release or an earlier one.
     allow_pickle : bool
         Also open a pickle, including those of version 0.1. A pickle can run any code, so allow it
         only for a file that you trust.
+
+    Returns
+    -------
+    object
+        The result. A scan has the levels and the best partition that it had when it was saved.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     sc.save(f"{folder}/level.npz", sc.choose_level(nx.ring_of_cliques(6, 5), seed=1))
+    ...     load(f"{folder}/level.npz").n_communities
+    6
     """
     with open(path, "rb") as file:
         start = file.read(2)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ... import convert
@@ -23,10 +24,12 @@ from ...core.information import Comparison
 from ...potts.decay import Decay
 from ...potts.hamiltonian import Terms
 from ...scan import Level, PhaseDiagram, Scan
+from ...scan.choice import Choice
 from ...scan.levels import Plateau
 from ...scan.point import Point
 from ...space.geometry import Box
 from ...space.particles import Particles
+from .migrations import earlier_scan, restored_scan
 
 Parts = dict[str, Any]
 
@@ -129,11 +132,42 @@ def _source(
     )
 
 
-def _scan(plateaus: list[Plateau], **parts: Any) -> Scan:
-    """Keep the plateaus that the scan had, whatever rules a later version finds them by."""
-    scan = Scan(**parts)
-    vars(scan)["_plateaus"] = plateaus
-    return scan
+def _scan(plateaus: list[Plateau], choices: dict[str, Choice] | None = None, **parts: Any) -> Scan:
+    if choices is None:  # version 1 of the format
+        return earlier_scan("0.2", known=plateaus, **parts)
+    return restored_scan(plateaus, choices, **parts)
+
+
+def _table_parts(table: pd.DataFrame) -> Parts:
+    columns = [column.array for _, column in table.items()]
+    return {"index": table.index, "names": table.columns, "columns": columns}
+
+
+def _table(index: pd.Index, names: pd.Index, columns: list[Any]) -> pd.DataFrame:
+    series = {i: pd.Series(column, index, column.dtype) for i, column in enumerate(columns)}
+    return pd.DataFrame(series, index).set_axis(names, axis=1)
+
+
+def _index(names: list[Hashable], levels: list[Any]) -> pd.Index:
+    if len(levels) > 1:
+        return pd.MultiIndex.from_arrays(levels, names=names)
+    return pd.Index(levels[0], levels[0].dtype, name=names[0], tupleize_cols=False)
+
+
+def _column_parts(column: Any) -> Parts:
+    if isinstance(column, pd.Categorical):
+        return {"values": column.codes, "categories": column.categories, "ordered": column.ordered}
+    if isinstance(getattr(column.dtype, "numpy_dtype", column.dtype), np.dtype) and (
+        type(column) is pd.arrays.NumpyExtensionArray or column.dtype.kind in "mM"
+    ):
+        return {"values": column.to_numpy()}
+    return {"values": column.to_numpy(object, na_value=None), "dtype": str(column.dtype)}
+
+
+def _column(values: Any, dtype: str | None = None, **categorical: Any) -> Any:
+    if categorical:
+        return pd.Categorical.from_codes(values, **categorical)
+    return values if dtype is None else pd.array(values, dtype)
 
 
 KINDS = {
@@ -158,8 +192,9 @@ KINDS = {
     ),
     "source": _of_type(convert.Source, _source_parts, _source),
     "scan": _record(
-        Scan, "_points", "_source", "default_ranking", "model", "_advice", "_plateaus"
+        Scan, "_points", "_source", "default_ranking", "model", "_advice", "_plateaus", "_choices"
     )._replace(build=_scan),
+    "choice": _record(Choice),
     "plateau": _record(Plateau),
     "point": _record(Point),
     "terms": _record(Terms),
@@ -169,6 +204,21 @@ KINDS = {
     "comparison": _record(Comparison),
     "particles": _record(Particles),
     "box": _record(Box, "cell", "periodic", "origin"),
+    "table": _of_type(pd.DataFrame, _table_parts, _table),
+    "series": _of_type(
+        pd.Series,
+        lambda series: {"data": series.array, "index": series.index, "name": series.name},
+        lambda data, **parts: pd.Series(data, dtype=data.dtype, **parts),
+    ),
+    "index": _of_type(
+        pd.Index,
+        lambda index: {
+            "names": list(index.names),
+            "levels": [index.get_level_values(i).array for i in range(index.nlevels)],
+        },
+        _index,
+    ),
+    "column": _of_type(pd.api.extensions.ExtensionArray, _column_parts, _column),
     "decay": _record(Decay),
     "significance": _record(Significance),
 }

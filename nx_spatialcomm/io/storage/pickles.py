@@ -1,4 +1,4 @@
-"""Open pickles, bringing those of version 0.1 up to date."""
+"""Open pickles, bringing those of earlier releases up to date."""
 
 import pickle
 from typing import IO, Any, NamedTuple
@@ -15,6 +15,7 @@ from ...scan import Level, Scan
 from ...scan.point import Point
 from ...space.geometry import Box
 from ...space.particles import Particles
+from .migrations import earlier_scan
 
 
 def unpickle(file: IO[bytes]) -> Any:
@@ -32,24 +33,41 @@ class _OldPoint(NamedTuple):
 
 
 class _ArrivingScan(Scan):
-    """Becomes a Scan once its state has come. Version 0.1 judged no single community."""
+    """Becomes a Scan once its state has come."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_total_attraction" in state:
-            columns, total = state["_columns"], state["_total_attraction"]
-            points = []
-            for i, (resolution, labels, terms, statistics) in enumerate(state["_points"]):
-                scores = {name: float(columns[name][i]) for name in columns if "modularity" in name}
-                coverage = {"coverage": terms.attraction / total if total else 1.0}
-                unknown = np.full(community_count(labels), np.nan)
-                standing = np.full(len(unknown), -1, np.int32)
-                measures = scores | statistics | coverage
-                points.append(
-                    Point(resolution, labels, terms, measures, unknown, unknown, standing)
-                )
-            scan = Scan(points, state["_source"], state["default_ranking"], "absolute", "")
-            state = vars(scan) | {key: state[key] for key in state.keys() & {"_plateaus"}}
+        if "persistence" not in state["_columns"]:
+            first = "_total_attraction" in state
+            scan = earlier_scan(
+                "0.1" if first else "0.2",
+                _points_of_0_1(state) if first else state["_points"],
+                state.get("_plateaus"),
+                source=state["_source"],
+                default_ranking=state["default_ranking"],
+                model=state.get("model", "absolute"),
+                advice=state.get("_advice", ""),
+            )
+            state = vars(scan)
         _become(self, Scan, state)
+
+
+def _points_of_0_1(state: dict[str, Any]) -> list[Point]:
+    """Version 0.1 judged no single community."""
+    columns, total, points = state["_columns"], state["_total_attraction"], []
+    for i, (resolution, labels, terms, statistics) in enumerate(state["_points"]):
+        scores = {name: float(columns[name][i]) for name in columns if "modularity" in name}
+        measures = scores | statistics | {"coverage": terms.attraction / total if total else 1.0}
+        unknown = np.full(community_count(labels), np.nan)
+        standing = np.full(len(unknown), -1, np.int32)
+        points.append(Point(resolution, labels, terms, measures, unknown, unknown, standing))
+    return points
+
+
+class _ArrivingPoint(Point):
+    """A point of version 0.2 was a tuple, and so comes as the arguments of `__new__`."""
+
+    def __new__(cls, *fields: Any) -> Any:
+        return Point(*fields) if fields else object.__new__(Point)
 
 
 class _ArrivingLevel(Level):
@@ -70,6 +88,7 @@ _CLASSES = {
     "nx_spatialcomm.information.Comparison": Comparison,
     "nx_spatialcomm.particles.Particles": Particles,
     "nx_spatialcomm.scan.ensemble.Point": _OldPoint,
+    "nx_spatialcomm.scan.point.Point": _ArrivingPoint,
     "nx_spatialcomm.scan.result.Level": _ArrivingLevel,
     "nx_spatialcomm.scan.result.Scan": _ArrivingScan,
 }

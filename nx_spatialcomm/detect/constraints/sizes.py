@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import checks
-from ..core.arrays import Flags, Labels, Offsets
-from ..potts import solver
-from ..potts.hamiltonian import Hamiltonian
-from ..potts.solver import Problem
-from ..scan.resolutions import MOST_STEPS, STEP, midpoint, span_of
+from ...core import checks
+from ...core.arrays import Flags, Labels, Offsets
+from ...potts import solver
+from ...potts.hamiltonian import Hamiltonian
+from ...potts.solver import Problem
+from ...scan.resolutions import MOST_STEPS, STEP, midpoint, span_of
 from .balance import attractive_links, connected_pieces
 
 #: Where a number of communities is asked for, one below this share of their mean size is a stray.

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from ..core.arrays import Labels, Nodes, Offsets
-from ..core.partition import members
-from ..potts.hamiltonian import Hamiltonian
+from ...core.arrays import Labels, Nodes, Offsets
+from ...core.partition import members
+from ...potts.hamiltonian import Hamiltonian
 
 #: Attempts that may pass without progress, and the most of those in one sweep.
 _PATIENCE, _BATCH = 800, 20

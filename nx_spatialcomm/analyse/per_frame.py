@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,16 +14,16 @@ from ..convert.partitions import Membership, read_membership
 from ..convert.types import PartitionLike
 from ..core import tasks
 from ..core.arrays import Labels
-from ..potts.inertia import steadied
 from ..scan.executors import Advance, Where, mapper
 from ..space.geometry import Names
 from ..space.particles import Particles, checked_particles
+from .warm_start import warm_start
 
 #: How many frames are read ahead for an executor.
 _BATCH = 128
 
 
-class Finder:
+class FrameMethod:
     """A method with its options, as one value that can travel to a worker."""
 
     def __init__(
@@ -37,37 +38,26 @@ class Finder:
         self._method, self._options, self._min_size = method, options, min_size
 
     def each(
-        self, frames: Iterable[object], warm_start: bool, executor: "Where | None", advance: Advance
+        self, frames: Iterable[object], warm: bool, executor: "Where | None", advance: Advance
     ) -> Iterator[Membership]:
         """Yield the partition of each frame, in order."""
         if executor is None:
             last = None
             for frame in frames:
-                yield (last := self._after(last, frame) if warm_start else self._find(frame))
+                find = partial(self._find, frame)
+                yield (last := warm_start(convert.wrap(frame), find, last) if warm else find())
                 advance(1)
             return
-        if warm_start:
+        if warm:
             raise ValueError("with warm_start each frame waits for the last, so give no executor")
         waiting = iter(frames)
         with mapper(self, work=0, executor=executor, workers=None, advance=advance) as map_items:
             while batch := list(islice(waiting, _BATCH)):
-                yield from map_items(Finder._find, batch)
+                yield from map_items(FrameMethod._find, batch)
 
     def _find(self, frame: object, _: Team | None = None, **start: Labels) -> Membership:
         found = self._method(frame, **self._options | start)
         return read_membership(found, ids_of(frame), self._min_size)
-
-    def _after(self, last: Membership | None, frame: object) -> Membership:
-        source = convert.wrap(frame)
-
-        def search_from(labels: Labels) -> Labels:
-            return convert.read_initial(source, self._find(frame, initial=labels))
-
-        if last is None:
-            start = steadied(convert.read_initial(source, self._find(frame)), search_from)
-        else:
-            start = convert.read_initial(source, last)
-        return self._find(frame, initial=start)
 
 
 def ids_of(owner: Any) -> Names:

@@ -1,0 +1,1 @@
+"""What `potts_communities` can be held to: a number of communities, sizes, and fixed nodes."""

@@ -1,0 +1,103 @@
+"""Choose one partition from the points of a scan, or of the default call's shorter search."""
+
+from itertools import takewhile
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..core.arrays import Floats
+from .persistence import Similarities
+from .point import VARIANT, Point
+
+GEOMETRIC, MODULARITY, REPLICAS = RANKINGS = ("geometric_modularity", "modularity", "replicas")
+#: What a graph of contacts is of. Other graphs have None.
+Material: TypeAlias = Literal["crystal", "disordered"] | None
+
+#: The persistence granted at the peak of modularity, so that the peak wins where nothing lasts.
+BASE_PERSISTENCE = 0.5
+
+
+class Choice(NamedTuple):
+    """The chosen point, and why."""
+
+    point: int
+    #: One of `RANKINGS`.
+    ranking: str
+    reason: str
+
+
+def choose(
+    points: list[Point], similarity: Similarities, by: str | None, material: Material = None
+) -> Choice:
+    """Return the point with the most modularity that lasts, or the one that `by` ranks highest.
+
+    With no `by`, contacts are ranked by geometric modularity, as by Kishore et al. That looks for
+    seams of low coordination, so it is passed over where the sample has none to find.
+    """
+    in_pieces = points[0].uncut and not points[0].lopsided
+    if by is None and material:
+        peak = points[highest(merits(points, GEOMETRIC))]
+        seamless = peak.one_with_strays and material != "crystal"
+        by = REPLICAS if seamless or (in_pieces and not peak.lasts) else GEOMETRIC
+    by = by or REPLICAS
+    best = highest(merits(points, by))
+    if by != REPLICAS:
+        return Choice(best, by, f"chosen by {by.replace('_', ' ')}")
+    if in_pieces and not points[best].lasts:
+        return Choice(0, by, "the graph's pieces, since nothing inside them lasts")
+    best = representative(points, best, similarity)
+    return Choice(best, by, "chosen by modularity and persistence")
+
+
+def merits(points: list[Point], by: str) -> Floats:
+    """Return what `by` gives each point, with −∞ for those that are no answer while others are.
+
+    Those are all singletons; and no cut at all, where some cut parts more negative weight than
+    positive.
+    """
+    values = _column(points, MODULARITY if by == REPLICAS else by)
+    if by == REPLICAS and values.max() > 0:
+        share = (values / values.max()).clip(0)
+        values = share * (BASE_PERSISTENCE * share + [point.persistence for point in points])
+    passed_over = np.array([len(point.support) == len(point.labels) for point in points])
+    if "cut" in points[0].measures and ((cuts := _column(points, "cut"))[~passed_over] < 0).any():
+        passed_over |= cuts == 0
+    return np.where(passed_over & ~passed_over.all(), -np.inf, values)
+
+
+def highest(values: Floats) -> int:
+    """Return the middle of the places with the top value."""
+    top = np.flatnonzero(np.isclose(values, values.max(), rtol=1e-9, atol=0))
+    return int(top[len(top) // 2])
+
+
+def representative(points: list[Point], best: int, similarity: Similarities) -> int:
+    """Return the most persistent of a point's variants, with the fewest nodes shed from it.
+
+    Modularity favours a level's coarse end, where its smallest communities merge. Towards its fine
+    end, it loses its most weakly bound nodes one by one. Where nothing lasts, there is no level to
+    be in the middle of, and the variant of highest modularity is taken.
+    """
+    variants = [best]
+    for side in (range(best - 1, -1, -1), range(best + 1, len(points))):
+        variants += takewhile(lambda i: similarity(points[best], points[i]) > VARIANT, side)
+    variants = sorted(i for i in variants if i == best or not points[i].one_with_strays)
+    if not points[best].lasts:
+        shown = np.count_nonzero(points[best].standing >= 0)
+        variants = [i for i in variants if np.count_nonzero(points[i].standing >= 0) >= shown]
+        return variants[highest(merits(points, MODULARITY)[variants])]
+    centre = variants[highest(_column(points, "persistence")[variants])]
+    groups = {i: np.count_nonzero(points[i].sizes > 2) for i in variants}
+    alike = (i for i in variants if groups[i] == groups[centre])
+    return min(alike, key=lambda i: (len(points[i].sizes), abs(i - centre)))
+
+
+def check_ranking(by: str, placed: bool) -> None:
+    if by not in RANKINGS:
+        raise ValueError(f"by must be one of {', '.join(map(repr, RANKINGS))}, not {by!r}")
+    if by == GEOMETRIC and not placed:
+        raise ValueError("geometric modularity needs positions, but the nodes have none")
+
+
+def _column(points: list[Point], name: str) -> Floats:
+    return np.array([point.measures[name] for point in points])
