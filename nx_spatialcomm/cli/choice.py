@@ -1,22 +1,25 @@
 """Choose the method of `detect`: as asked, as the options imply, or as suits the sample."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from .. import convert
+from ..core.arrays import Labels
 from ..detect.grains import share_in_grains
 from ..space.sphere import Geographic
 from .arguments.detect import LINKS, OPTIONS
-from .inputs import Sample, refuse
+from .inputs import Sample, read_samples, refuse
 from .methods import METHODS
 from .methods.base import Method
 from .methods.grains import Grains
 from .methods.potts import Potts
 
-#: A sample is crystalline if grains hold this share of its particles. Walls order a few dozen in
-#: any small packing, so grains must also hold this many, or else half of the sample.
-_LEAST_SHARE, _FEWEST = 0.05, 100
+#: Walls order a few dozen particles in any small packing, and chance does in any large one. So a
+#: sample is crystalline if one grain has this many, or grains have this many and this share.
+_FEWEST, _LEAST_SHARE = 100, 0.05
 
 
 def choose_method(options: Namespace, sample: Sample) -> tuple[Method, str]:
@@ -25,6 +28,10 @@ def choose_method(options: Namespace, sample: Sample) -> tuple[Method, str]:
     values = {name: getattr(options, name) for name in names}
     given = [name for name, value in values.items() if value is not None and value is not False]
     why = ""
+    if sample.crystal_map is not None:
+        if options.method not in (None, "grains"):
+            raise ValueError("an orientation map has grains only: leave out --method")
+        options.method = "grains"
     if options.method is None:
         if not (implied := _implied(given)):
             return _suited(options, sample)
@@ -50,15 +57,40 @@ def _suited(options: Namespace, sample: Sample) -> tuple[Method, str]:
         return Potts(options), _chose("potts", fault)
     grains = Grains(options)
     try:
-        labels = grains.find(sample)
+        crystalline = _crystalline(grains.find(sample))
     except ValueError as error:
         return Potts(options), _chose("potts", f"grains cannot be sought: {error}")
-    share = share_in_grains(labels)
-    measure = f"{share:.0%} of its particles are in grains"
-    subject = "the first frame" if options.all_frames else "the sample"
-    if share >= max(_LEAST_SHARE, min(_FEWEST / max(len(labels), 1), 0.5)):
-        return grains, _chose("grains", f"{subject} is crystalline: {measure}")
-    return Potts(options), _chose("potts", f"{subject} is not crystalline: {measure}")
+    subject, share = "the first frame" if options.all_frames else "the sample", grains.ordered_share
+    if options.all_frames and not crystalline:
+        for later in _later_frames(options, sample.frame):
+            with suppress(ValueError):  # such as a frame that has lost its particles
+                crystalline = _crystalline(grains.find(later))
+            if crystalline:
+                subject, share = f"frame {later.frame}", grains.ordered_share
+                break
+    measure = f"{share:.0%} of its particles are ordered and in grains"
+    if not crystalline:
+        return Potts(options), _chose("potts", f"{subject} is not crystalline: {measure}")
+    options.method = "grains"
+    verdict = "is crystalline" if share >= _LEAST_SHARE else "holds a crystal"
+    return grains, _chose("grains", f"{subject} {verdict}: {measure}")
+
+
+def _crystalline(labels: Labels) -> bool:
+    share, least = share_in_grains(labels), min(_FEWEST / max(len(labels), 1), 0.5)
+    return share >= max(_LEAST_SHARE, least) or np.bincount(labels).max(initial=0) >= _FEWEST
+
+
+def _later_frames(options: Namespace, first: int) -> Iterator[Sample]:
+    """Read ahead, since a melt may freeze: yield the frames 1, 2, 4, 8… on, and the last."""
+    wanted, skipped = 1, None
+    for sample in read_samples(options):
+        skipped = sample if first < sample.frame < first + wanted else None
+        if sample.frame >= first + wanted:
+            wanted *= 2
+            yield sample
+    if skipped:
+        yield skipped
 
 
 def _not_of_particles(sample: Sample) -> str | None:

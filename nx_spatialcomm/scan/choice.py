@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from .persistence import Similarities
-from .point import VARIANT, Point
+from .point import AGREED, VARIANT, Point
 
 GEOMETRIC, MODULARITY, REPLICAS = RANKINGS = ("geometric_modularity", "modularity", "replicas")
 #: What a graph of contacts is of. Other graphs have None.
@@ -89,7 +89,9 @@ def representative(points: list[Point], best: int, similarity: Similarities) -> 
     centre = variants[highest(_column(points, "persistence")[variants])]
     groups = {i: np.count_nonzero(points[i].sizes > 2) for i in variants}
     alike = (i for i in variants if groups[i] == groups[centre])
-    return min(alike, key=lambda i: (len(points[i].sizes), abs(i - centre)))
+    return min(
+        alike, key=lambda i: (points[i].agreement < AGREED, len(points[i].sizes), abs(i - centre))
+    )
 
 
 def check_ranking(by: str, placed: bool) -> None:

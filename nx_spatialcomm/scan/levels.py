@@ -12,10 +12,7 @@ import numpy as np
 from ..core.information import agreement
 from .choice import REPLICAS, highest, merits, representative
 from .persistence import Similarities
-from .point import LEAST_WIDTH, VARIANT, Point, log_resolutions
-
-#: The agreement among replicas that a level needs.
-AGREED = 0.85
+from .point import AGREED, LEAST_WIDTH, VARIANT, Point, log_resolutions
 
 
 class Plateau(NamedTuple):

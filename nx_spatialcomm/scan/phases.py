@@ -18,7 +18,7 @@ from ..potts.models import Model
 from ..potts.solver import lowest
 from . import executors
 from .ensemble import Ensemble, axis_values, make_ensemble
-from .levels import AGREED
+from .point import AGREED
 from .table import Table
 
 if TYPE_CHECKING:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats, Labels, Offsets
 from ..potts.hamiltonian import Terms
 
+#: The agreement among replicas that a level needs.
+AGREED = 0.85
 #: How much of ln γ a level must last, beyond chance.
 LEAST_WIDTH = 0.5
 #: Islands and cliques last to the end of any scan. Stability past this counts for nothing.
@@ -94,7 +96,7 @@ class Point:
     @property
     def lasts(self) -> bool:
         """Whether it persists for long enough to be a level."""
-        enough = self.persistence >= LEAST_WIDTH
+        enough = self.measures["persistence"] - self.chance_width >= LEAST_WIDTH
         return enough and not (self.one_with_strays or self.dust)
 
     @property

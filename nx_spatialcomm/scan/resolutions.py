@@ -11,9 +11,8 @@ from ..core.arrays import Floats, Labels
 from ..core.partition import community_count
 from ..potts import solver
 from ..potts.hamiltonian import Hamiltonian, Terms
-from .levels import AGREED
 from .persistence import Similarities
-from .point import Point
+from .point import AGREED, Point
 
 #: The factor between resolutions while a range is sought, and the most such steps.
 STEP, MOST_STEPS = 4.0, 24

@@ -13,9 +13,9 @@ from ..core.arrays import Floats
 from ..core.partition import community_count, counted
 from ..potts.models import Model
 from .choice import RANKINGS, Choice, check_ranking, choose
-from .levels import AGREED, Plateau, plateaus
+from .levels import Plateau, plateaus
 from .persistence import Similarities
-from .point import Point
+from .point import AGREED, Point
 from .standing import partial_levels
 from .table import Table
 

@@ -5,6 +5,7 @@ is both the agreement of replicas and a plateau. More are spent only beside the 
 """
 
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -126,9 +127,8 @@ def _solved(
             draft.labels,
             max(own, fresh, key=lambda s: scorer.geometric[0](s.labels)),
         )
-    point = tasks.run(
-        lambda team: make_point(problem, best.labels, replicas, team), work=problem.work / 10
-    )
+    compare = partial(make_point, problem, best.labels, replicas)
+    point = tasks.run(compare, work=problem.work / 10, workers=workers)
     jaccard, match = Overlaps(point.labels).best_matches(draft.labels)
     stability, standing = draft.stability[match], draft.standing[match]
     return replace(

@@ -3,6 +3,8 @@
 from argparse import Namespace
 from functools import partial
 
+import numpy as np
+
 import nx_spatialcomm as sc
 
 from ... import convert
@@ -31,6 +33,9 @@ class Potts(Method):
         refuse_two_scales(**scales)
 
     def find(self, sample: Sample) -> Labels:
+        source = convert.wrap(sample.graph)
+        if not self._last and sample.particles is not None and self._nothing_touches(source):
+            return np.arange(len(source.nodes), dtype=np.int32)
         first = None if self._last else self._first_frame(sample)
         if first is not None and not self.options.all_frames:
             return first
@@ -40,9 +45,20 @@ class Potts(Method):
             found = first if initial is None else labels_of(sample, solve(initial=initial))
             return read_membership(found, ids_of(sample))
 
-        source = convert.wrap(sample.graph)
         self._last = warm_start(source, find, self._last)
         return convert.read_initial(source, self._last)
+
+    def _nothing_touches(self, source: convert.Source) -> bool:
+        """A trajectory waits for its first contact to choose a scale. One frame cannot."""
+        if self.options.resolution is not None or len(source.graph(None).indices):
+            return False
+        if not self.options.all_frames and len(source.nodes) > 1:
+            raise ValueError(
+                f"no two of the {len(source.nodes):,} particles touch. Give --tolerance to allow a "
+                "gap between them, or --cutoff to link all within a distance"
+            )
+        self.how = "since nothing touches"
+        return True
 
     def _first_frame(self, sample: Sample) -> Labels:
         settings = self._settings | sample.geometry
