@@ -85,6 +85,8 @@ def content(result):
     """Return all that a result holds, in a form that == compares."""
     if isinstance(result, nx.Graph):
         return nx.to_dict_of_dicts(result), dict(result.nodes)
+    if isinstance(result, sc.Level):
+        return content(result.communities), result.resolution
     if isinstance(result, sc.Decay):
         return result.edges.tolist(), result.values.tolist()
     if isinstance(result, np.ndarray):

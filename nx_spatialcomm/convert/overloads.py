@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     # igraph comes first throughout: with its compiled base class, it passes for any other type.
     class OfGraph(Protocol[P, ForIgraph, ForNetworkX, ForMatrix]):
         __name__: str
-        __kwdefaults__: dict[str, Any]
 
         @overload
         def __call__(self, G: IgraphGraph, *args: P.args, **kwargs: P.kwargs) -> ForIgraph: ...
