@@ -26,13 +26,14 @@ cdef class Matcher:
     cdef const double[:, ::1] basis, sites, points
     cdef const int32_t[:, :, ::1] nearest
     cdef const uint8_t[:, ::1] hosts
+    cdef const uint8_t[::1] firm
     cdef const int64_t[::1] indptr
     cdef const int32_t[::1] indices, species
     cdef double tolerance, per_square
 
     def __init__(self, crystal, surroundings):
         self.basis, self.sites, self.nearest = crystal.basis, crystal.sites, crystal.nearest
-        self.hosts, self.tolerance = crystal.hosts, crystal.tolerance
+        self.hosts, self.firm, self.tolerance = crystal.hosts, crystal.firm, crystal.tolerance
         self.per_square = 1 / (self.tolerance * self.tolerance)
         self.points, self.species = surroundings.points, surroundings.species
         self.indptr, self.indices = surroundings.indptr, surroundings.indices
@@ -132,7 +133,7 @@ cdef class Matcher:
     cdef inline int64_t gather(
         self, int32_t atom, const double* inverse, double radius, double* steps, int32_t* others
     ) noexcept nogil:
-        """List the steps to an atom's neighbours in units of the cell, and their species."""
+        """List the steps to an atom's firm neighbours in units of the cell, and their species."""
         cdef int64_t count = 0, e, i
         cdef int32_t other
         cdef double x, y, z
@@ -144,7 +145,7 @@ cdef class Matcher:
             for i in range(3):
                 steps[3 * count + i] = x * inverse[i] + y * inverse[3 + i] + z * inverse[6 + i]
             others[count] = self.species[other]
-            count += x * x + y * y + z * z <= radius * radius
+            count += (x * x + y * y + z * z <= radius * radius) & self.firm[others[count]]
         return count
 
     cdef inline bint lands(

@@ -108,7 +108,7 @@ class AtomicGrains(Microstructure):
             if not len(grains := np.flatnonzero(fit.phases == phase)):
                 continue
             lattice, found.cells[grains], turns = name_lattice(
-                fit.cells[grains], self.sizes[grains], crystal.sites, crystal.kinds, self.dimensions
+                fit.cells[grains], self.sizes[grains], *crystal.motif, self.dimensions
             )
             found.phases[grains] = len(found.lattices)
             found.lattices.append(lattice)

@@ -54,7 +54,10 @@ STRUCTURES = {
         [("Ca", _ORIGIN), ("C", (0, 0, 0.25)), ("O", (0.257, 0, 0.25))],
     ),
     "MoS2": Structure(
-        "hP", 194, _hexagonal(3.16, 12.3), [("Mo", (1 / 3, 2 / 3, 0.25)), ("S", (1 / 3, 2 / 3, 0.621))]
+        "hP",
+        194,
+        _hexagonal(3.16, 12.3),
+        [("Mo", (1 / 3, 2 / 3, 0.25)), ("S", (1 / 3, 2 / 3, 0.621))],
     ),
     "selenium": Structure("hP", 152, _hexagonal(4.37, 4.96), [("Se", (0.225, 0, 1 / 3))]),
     "lanthanum": Structure(
@@ -91,7 +94,9 @@ def planted(name, n=12_000, grains=4, noise=0.04, strain=0.0, seed=0):
     _, group, cell, sites = STRUCTURES[name]
     unit = crystal(*zip(*sites, strict=True), spacegroup=group, cellpar=cell)
     side = (n * unit.get_volume() / len(unit)) ** (1 / 3)
-    block = unit.repeat(np.ceil(1.8 * side * np.linalg.norm(unit.cell.reciprocal(), axis=1)).astype(int))
+    block = unit.repeat(
+        np.ceil(1.8 * side * np.linalg.norm(unit.cell.reciprocal(), axis=1)).astype(int)
+    )
     centred, numbers = block.positions - block.positions.mean(axis=0), block.numbers
     bond = KDTree(centred[:2000]).query(centred[:2000], [2])[0].min()
     random = np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""A crystal as a basis with sites, which is found by folding a patch of atoms into one cell."""
+"""A crystal as a basis with sites, and how well it matches the neighbours of an atom."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,18 +9,12 @@ import numpy as np
 
 from ..._kernels.sites import Matcher
 from ...core.arrays import Flags, Floats, Labels, Nodes
-from ..translations import Sites
 from .atoms import FIT_RADIUS, Surroundings
 from .lattice import polar_turns
 
 #: How far from its site an atom may stray, in spacings, in 2D and 3D. That is four times what
 #: heat does to a bond near melting, and half of what a stacking fault does.
 _TOLERANCE = {2: 0.3, 3: 0.35}
-#: Translations are sought from so many atoms. Those within so many edges of the middle of a patch
-#: are then folded into one cell, and at least so many.
-_STARTS, _FOLDED_EDGES, _FOLDED_ATOMS = 4, 1.5, 150
-#: A place that is filled less than this share as often as most is no site, but a defect.
-_OCCUPIED = 0.35
 #: Sites are of one kind if less than this share of their atoms differ in species.
 _SAME_KIND = 0.3
 #: A species belongs on each kind of site where it is this share as common as on its favourite.
@@ -56,33 +50,10 @@ class Crystal:
     sites: Floats
     #: For each site, how many atoms of each species were seen on it.
     census: Floats
+    #: Whether each species keeps to its sites. One that does not, as the protons of ice, is not
+    #: matched, and plays no part in the symmetry.
+    firm: Flags
     dimensions: int
-
-    @classmethod
-    def of_patch(cls, points: Floats, species: Labels, species_count: int) -> "Crystal | None":
-        """Return the crystal of `points`, which are in order from the middle, if they have one."""
-        if (found := _translations(points, species)) is None:
-            return None
-        edges, width = found
-        dimensions, basis = len(edges), np.eye(3)
-        basis[:dimensions, :dimensions] = edges
-        # Each site must be seen several times, but a cell's error adds up with the distance.
-        reach = _FOLDED_EDGES * np.linalg.norm(edges, axis=1).max()
-        count = max(np.count_nonzero(np.linalg.norm(points, axis=1) <= reach), _FOLDED_ATOMS)
-        fractions = np.pad(points[:count], [(0, 0), (0, 3 - dimensions)]) @ np.linalg.inv(basis)
-        species, sites, census = species[:count], [], []
-        while len(fractions):
-            site = fractions[0]
-            for _ in range(2):
-                errors = _wrapped(fractions - site)
-                near = np.linalg.norm(errors @ basis, axis=1) <= width
-                site = site + errors[near].mean(axis=0)
-            sites.append(site)
-            census.append(np.bincount(species[near], minlength=species_count))
-            fractions, species = fractions[~near], species[~near]
-        counts = np.sum(census, axis=1)
-        kept = counts >= _OCCUPIED * np.median(counts.repeat(counts))
-        return cls(basis, np.array(sites)[kept] % 1, np.array(census, float)[kept], dimensions)
 
     @cached_property
     def spacing(self) -> float:
@@ -98,6 +69,12 @@ class Crystal:
         shares = self.census / np.maximum(self.census.sum(axis=1, keepdims=True), 1)
         alike = abs(shares[:, None] - shares).sum(axis=2) / 2 < _SAME_KIND
         return np.unique(alike.argmax(axis=1), return_inverse=True)[1].astype(np.int32)
+
+    @property
+    def motif(self) -> tuple[Floats, Labels]:
+        """The sites of the firm species, and their kinds."""
+        kept = self.firm[self.census.argmax(axis=1)]
+        return self.sites[kept], self.kinds[kept]
 
     @cached_property
     def hosts(self) -> Flags:
@@ -115,7 +92,7 @@ class Crystal:
         centres[:, self.dimensions :] = 0
         least, nearest = np.full(len(centres), np.inf), np.zeros(len(centres), np.int32)
         for number, site in enumerate(self.sites):
-            offsets = _wrapped(centres - site) @ self.basis
+            offsets = nearest_image(centres - site) @ self.basis
             squares = np.einsum("ij,ij->i", offsets, offsets)
             nearest[squares < least] = number
             least = np.minimum(least, squares)
@@ -126,7 +103,7 @@ class Crystal:
         reach = np.ceil(radius * np.linalg.norm(np.linalg.inv(self.basis), axis=0) + 0.5)
         reach[self.dimensions :] = 0
         cells = np.indices(tuple(2 * reach.astype(int) + 1)).reshape(3, -1).T - reach
-        steps = (cells[:, None] + _wrapped(self.sites - self.sites[site])).reshape(-1, 3)
+        steps = (cells[:, None] + nearest_image(self.sites - self.sites[site])).reshape(-1, 3)
         lengths = np.linalg.norm(bonds := steps @ self.basis, axis=1)
         return np.asarray(bonds[(lengths > 0) & (lengths <= radius)])
 
@@ -142,9 +119,7 @@ class Crystal:
         """Lay ``cells[which]`` over `atoms`, with each on its one of the `sites`, or on any."""
         sites = np.full(len(atoms), -1, np.int32) if sites is None else sites.copy()
         radius = self.spacing * (radius or FIT_RADIUS[self.dimensions])
-        found = Matcher(self, around).match(
-            atoms, which, np.linalg.inv(cells), radius, sites
-        )
+        found = Matcher(self, around).match(atoms, which, np.linalg.inv(cells), radius, sites)
         return Match(sites, *found)
 
     def refit(
@@ -172,7 +147,9 @@ class Crystal:
     def least_strained(self, cells: Floats) -> Floats:
         """Return, for each cell, the basis of the same lattice that is most like the crystal's."""
         steps = np.indices((3, 3, 3)).reshape(3, -1).T - 1.0
-        ratios = np.linalg.norm(steps @ self.basis, axis=1) / np.linalg.norm(self.basis, axis=1)[:, None]
+        ratios = (
+            np.linalg.norm(steps @ self.basis, axis=1) / np.linalg.norm(self.basis, axis=1)[:, None]
+        )
         rows = [steps[abs(row - 1) < _NEARLY] for row in ratios]
         if self.dimensions == 2:
             rows = [*(row[row[:, 2] == 0] for row in rows[:2]), np.eye(3)[2:]]
@@ -182,21 +159,6 @@ class Crystal:
         return np.asarray(others[np.arange(len(cells)), self.strains(others).argmin(axis=1)])
 
 
-def _translations(points: Floats, species: Labels) -> tuple[Floats, float] | None:
-    """Return the primitive edges of a patch, and the distance within which an atom is on a site."""
-    lookup = Sites.of(points, None, species)
-    found = filter(None, map(lookup.lattice_at, range(min(_STARTS, len(points)))))
-    if (best := min(found, key=lambda lattice: lattice.misfit, default=None)) is None:
-        return None
-    edges, middle = best.basis, np.arange(min(_FOLDED_ATOMS, len(points)), dtype=np.int32)
-    for _ in range(2):  # each edge is the bond of one atom, so average it over the others
-        ends, offsets = lookup.steps(middle, edges, best.tolerance)
-        found_ends = (ends >= 0)[..., None]
-        edges = edges + np.where(found_ends, offsets, 0).sum(axis=0) / found_ends.sum(axis=0).clip(
-            1
-        )
-    return edges, best.tolerance
-
-
-def _wrapped(fractions: Floats) -> Floats:
+def nearest_image(fractions: Floats) -> Floats:
+    """Take whole cells off differences that are in units of the basis."""
     return fractions - np.rint(fractions)

@@ -10,13 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Labels, Nodes, Offsets
+from ...core.arrays import Flags, Floats, Labels, Nodes, Offsets
 from .alignment import aligned_cells
 from .atoms import BALL, FIT_RADIUS, Atoms, Surroundings, scattered
 from .crystal import Crystal
+from .folding import folded_crystal
+from .lattice import has_symmetry
 
 #: A grain of n atoms is measured at this many times √n of them, and judged by the deepest few.
 _PROBES, _DEEPEST, _SEEDS = 6, 12, 4
+#: More neighbours than this share of the most make a probe no deeper: a defect may be crowded.
+_SURROUNDED = 0.85
 #: Shares of the neighbours that lie on sites. Chance gives 0.2 to 0.3, and the wrong stacking of
 #: close-packed layers 0.6. A crystal needs the first; below the second, a better one is sought.
 _FITS, _EXPLAINED = 0.65, 0.88
@@ -30,6 +34,8 @@ _PATIENCE = 6
 _SPACING, _COMPOSITION = 0.15, 0.08
 #: A grain's crystal is sought in so many patches of so many atoms, as one may lie on a fault.
 _PATCHES, _PATCH = 3, 2500
+#: A cell of more sites than this, with no symmetry at all, is hardly a crystal's own.
+_LARGE_CELL = 24
 
 
 class Fit(NamedTuple):
@@ -57,9 +63,11 @@ class _Probes(NamedTuple):
         radius = FIT_RADIUS[dimensions] * atoms.spacings.max()
         around, totals = atoms.around(probes, radius)
         # Deep is where the grain is on all sides, and nothing else is.
-        depths = around.counts(probes) - 3 * (totals[probes] - around.counts(probes))
-        probes = probes[np.lexsort((-depths, atoms.grains[probes]))]
-        starts = np.append(0, np.cumsum(np.bincount(atoms.grains[probes])))
+        grains, own = atoms.grains[probes], around.counts(probes)
+        starts = np.append(0, np.cumsum(np.bincount(grains)))
+        enough = _SURROUNDED * np.maximum.reduceat(own, starts[:-1])
+        depths = np.minimum(own, enough[grains]) - 3 * (totals[probes] - own)
+        probes = probes[np.lexsort((-depths, grains))]
         crowding = np.maximum.reduceat(totals[probes], starts[:-1]) + 1
         return cls(
             around, probes, starts, radius * (BALL[dimensions] / crowding) ** (1 / dimensions)
@@ -105,7 +113,9 @@ class _Probes(NamedTuple):
         if len(doubtful := np.flatnonzero(crystal.strains(cells) > _STRAIN / 2)):
             own, others = cells[doubtful], crystal.least_strained(cells[doubtful])
             before, after = (self.scores(crystal, grains[doubtful], c) for c in (own, others))
-            righted = (crystal.strains(others) < crystal.strains(own) / 2) & (after > before - _BETTER)
+            righted = (crystal.strains(others) < crystal.strains(own) / 2) & (
+                after > before - _BETTER
+            )
             cells[doubtful[righted]] = others[righted]
         # Too strained a cell is another lattice, as bcc is of fcc, or the noise of a tiny grain.
         strained = crystal.strains(cells) > _STRAIN
@@ -148,19 +158,42 @@ def _crystal_of(grain: int, atoms: Atoms, probes: _Probes, least: float) -> Crys
     """Find the crystal in a grain, if it has one that scores the `least`."""
     itself, inside, best = np.array([grain], np.int32), np.flatnonzero(atoms.grains == grain), None
     for centre in probes.first(itself, _PATCHES)[0]:
-        offsets = atoms.points[inside] - atoms.points[centre]
-        patch = np.argsort(np.einsum("ij,ij->i", offsets, offsets))[:_PATCH]
-        crystal = Crystal.of_patch(
-            offsets[patch, : atoms.dimensions], atoms.species[inside[patch]], atoms.species_count
-        )
-        if crystal is None:
-            continue
-        for _ in range(2):
-            cells, crystal = probes.refined(crystal, itself, crystal.basis[None])
-            crystal = replace(crystal, basis=cells[0])
-        score = probes.scores(crystal, itself, cells)[0]
+        crystal, score = _crystal_near(centre, inside, atoms, probes)
         if score >= least:
             best, least = crystal, score + _BETTER
         if score >= _EXPLAINED:
             break
     return best
+
+
+def _crystal_near(
+    centre: int, inside: Nodes, atoms: Atoms, probes: _Probes
+) -> tuple[Crystal | None, float]:
+    """Return the crystal of a patch of the atoms `inside` a grain, and its score in that grain."""
+    grain, offsets = atoms.grains[[centre]], atoms.points[inside] - atoms.points[centre]
+    patch = np.argsort(np.einsum("ij,ij->i", offsets, offsets))[:_PATCH]
+    # The mean of the nearest atoms lies further from any surface.
+    offsets = offsets[patch] - offsets[patch[: _PATCH // 8]].mean(axis=0)
+    order = np.argsort(np.einsum("ij,ij->i", offsets, offsets))
+    points, species = offsets[order, : atoms.dimensions], atoms.species[inside[patch[order]]]
+
+    def fitted(repeating: Flags | None) -> tuple[Crystal | None, float]:
+        if (crystal := folded_crystal(points, species, atoms.species_count, repeating)) is None:
+            return None, 0.0
+        for _ in range(2):
+            cells, crystal = probes.refined(crystal, grain, crystal.basis[None])
+            crystal = replace(crystal, basis=cells[0])
+        return crystal, probes.scores(crystal, grain, cells)[0]
+
+    whole, score = fitted(None)
+    if whole and len(whole.sites) > _LARGE_CELL and not has_symmetry(whole.basis, *whole.motif):
+        # This is disorder that was tiled to make the sample: the protons of ice, or a random alloy.
+        counts = np.bincount(species)
+        for repeating in (
+            np.ones(len(species), bool),
+            species == np.argmin(counts + _PATCH * (counts == 0)),
+        ):
+            average, its_score = fitted(repeating)
+            if average and its_score >= _EXPLAINED and 2 * len(average.sites) <= len(whole.sites):
+                return average, its_score
+    return whole, score

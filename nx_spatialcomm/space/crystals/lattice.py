@@ -73,6 +73,12 @@ def name_lattice(
     return lattice, cell_parameters(symmetric), orientations
 
 
+def has_symmetry(basis: Floats, sites: Floats, kinds: Labels) -> bool:
+    spacing = (abs(np.linalg.det(basis)) / len(sites)) ** (1 / 3)
+    found = _dataset(basis / spacing, sites, kinds, _THERMAL / 2)
+    return found is not None and len(found.rotations) > 1
+
+
 def polar_turns(ideal: Floats, cells: Floats) -> Floats:
     """Return what is left of the map from `ideal` to each cell once its stretch is taken out."""
     left, _, right = np.linalg.svd(np.linalg.solve(ideal, cells))
@@ -112,7 +118,12 @@ def _strains(reference: Floats, cells: Floats) -> Floats:
 
 
 def _standardised(
-    sites: Floats, kinds: Labels, dimensions: int, displacement: float, basis: Floats, stretch: float
+    sites: Floats,
+    kinds: Labels,
+    dimensions: int,
+    displacement: float,
+    basis: Floats,
+    stretch: float,
 ) -> tuple[Lattice, Floats]:
     """Return a crystal's lattice, and the edges of its conventional cell in units of `basis`."""
     spacing = (abs(np.linalg.det(basis)) / len(sites)) ** (1 / dimensions)
