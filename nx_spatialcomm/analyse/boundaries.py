@@ -106,7 +106,7 @@ def _adjacent(grains: Microstructure) -> tuple[Nodes, Nodes, Offsets, Floats]:
     ends = np.r_[a[crossing], facets.first], np.r_[b[crossing], facets.second]
     first, second, which = distinct_borders(*ends)
     bonds = np.bincount(which[:count], minlength=len(first))
-    areas = np.bincount(which[count:], facets.areas(), len(first)).astype(np.float64)
+    areas = np.bincount(which[count:], facets.areas(grains.workers), len(first)).astype(np.float64)
     # A contact of a few atoms may fall between the voxels.
     areas = np.where(areas > 0, areas, bonds * areas.sum() / max(count, 1))
     return first[bonds > 0], second[bonds > 0], bonds[bonds > 0], areas[bonds > 0]

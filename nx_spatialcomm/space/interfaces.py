@@ -32,12 +32,12 @@ class Facets(NamedTuple):
     #: The grid's period, if it has one.
     box: Box | None = None
 
-    def areas(self) -> Floats:
+    def areas(self, workers: int | None) -> Floats:
         """Return what each facet adds to the area of its interface."""
         vectors = self.vectors * np.sign(self.second - self.first)[:, None]
         interfaces = np.minimum(self.first, self.second).astype(np.int64) << 32
         interfaces |= np.maximum(self.first, self.second)
-        i, j, _ = neighbour_pairs(self.centres, _SMOOTHING / 2, self.box)
+        i, j, _ = neighbour_pairs(self.centres, _SMOOTHING / 2, self.box, workers)
         # The two sides of a thin lamella must not cancel.
         facing = np.einsum("ij,ij->i", vectors.take(i, axis=0), vectors.take(j, axis=0))
         kept = (interfaces[i] == interfaces[j]) & (facing >= -0.6 * (vectors**2).sum(axis=1)[i])

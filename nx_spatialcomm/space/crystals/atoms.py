@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 from ...core.arrays import Flags, Floats, Labels, Nodes, Offsets
 from ...core.graph import Edges, from_edges
 from ...core.partition import community_count, members
-from ..first_shell import nearest
 from ..geometry import Box, Geometry
+from ..nearest import nearest_neighbours
 from ..neighbours import neighbour_pairs, neighbours_of, spatial_order, with_images
 
 #: A crystal is fitted to the neighbours within so many spacings, in 2D and 3D: about 40 and 60.
@@ -133,13 +133,15 @@ def _survey(
     wanted = np.full(grain_count, max(_SURVEYED, 64 // grain_count))
     probes = np.concatenate(scattered(members(grains + 1)[1:], wanted))
     k = min(_NEIGHBOURS, count - 1)
-    pairs = nearest(geometry.positions, k, probes, box, workers)
-    reaches = pairs.distances[k - 1 :: k]
+    others, distances = nearest_neighbours(geometry.positions, k, box, probes, workers)
+    reaches = distances[:, -1]
     if not reaches.all():
         raise ValueError("dozens of particles lie at one place: remove the repeats")
     normal: Floats | None = np.array([0.0, 0, 1])
     if size == 3:
-        bonds = geometry.displacements(pairs.first, pairs.second) / reaches.repeat(k)[:, None]
+        bonds = (
+            geometry.displacements(probes.repeat(k), others.ravel()) / reaches.repeat(k)[:, None]
+        )
         spreads, axes = np.linalg.eigh(bonds.T @ bonds)
         thin_box = box is not None and (box.heights < 2 * reaches.min())[list(box.periodic)].any()
         normal = None
@@ -150,7 +152,7 @@ def _survey(
     dimensions = 3 if normal is None else 2
     # The least reach is that of an atom away from any surface.
     spacings = np.full(grain_count, np.inf)
-    np.minimum.at(spacings, grains[pairs.first[::k]], reaches)
+    np.minimum.at(spacings, grains[probes], reaches)
     spacings *= (BALL[dimensions] / k) ** (1 / dimensions)
     usual = np.median(spacings[grains[grains >= 0][:: count // 1000 + 1]])
     return normal, np.minimum(spacings, _COARSEST * usual)

@@ -92,10 +92,12 @@ class _Probes(NamedTuple):
             shares - (shares - _FITS).clip(0) * (1 - (filled / _FILLED).clip(0, 1) ** 2)
         )
 
-    def refined(self, crystal: Crystal, grains: Nodes, cells: Floats) -> tuple[Floats, Crystal]:
+    def refined(
+        self, crystal: Crystal, grains: Nodes, cells: Floats, rounds: int = 2
+    ) -> tuple[Floats, Crystal]:
         """Fit cells and sites to all the probes that are not at a defect."""
         atoms, which = self.first(grains)
-        for _ in range(2):
+        for _ in range(rounds):
             match = crystal.match(self.around, atoms, cells, which)
             sound = match.shares >= _FITS
             cells, refitted = crystal.refit(
@@ -149,8 +151,10 @@ def fit_crystals(atoms: Atoms) -> Fit:
         grains = grains[taken]
         fit.phases[grains], fit.cells[grains] = len(fit.crystals), cells[taken]
         scores[grains] = fitted[taken]
-        fit.crystals.append(crystal)
-        failures *= not taken.any()
+        if len(grains):
+            # Strain moves the sites of each grain in its own way, so all of them have a say.
+            fit.crystals.append(probes.refined(crystal, grains, cells[taken], rounds=1)[1])
+            failures = 0
     return fit
 
 

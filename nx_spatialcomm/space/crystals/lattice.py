@@ -20,7 +20,7 @@ _SEVERAL, _SIGNIFICANT, _LEAST_STRETCH = 3, 8, 0.008
 _LADDER = 0.12 * 0.7 ** np.arange(12)
 #: How far a site may lie from where symmetry would have it, in spacings: what strain does, and
 #: four times what heat does to one atom, which averages out over a grain's cells.
-_DISPLACEMENT, _THERMAL = 0.025, 0.25
+_DISPLACEMENT, _THERMAL = 0.055, 0.25
 #: The last space group of each crystal family.
 _FAMILIES = {2: "a", 15: "m", 74: "o", 142: "t", 194: "h", 230: "c"}
 
