@@ -6,6 +6,7 @@ of the crystal's sites, and each neighbour is then a known fraction of a cell fr
 
 import numpy as np
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 # Adding this before truncating rounds downwards, with no call to the C library.
@@ -20,6 +21,7 @@ cdef struct Landing:
     double misfit
 
 
+@cython.final
 cdef class Matcher:
     """A crystal (space/crystals/crystal.py) with the Surroundings to compare it with."""
 
@@ -107,6 +109,7 @@ cdef class Matcher:
         cdef int32_t[::1] others = np.empty(most, np.int32)
         cdef double longest = (radius - self.tolerance) ** 2
         cdef double[3] bond
+        cdef double[9] own_uu, own_ue  # sums in memory would be reloaded for every bond
         cdef int32_t cell
         cdef Landing landing
         with nogil:
@@ -115,6 +118,8 @@ cdef class Matcher:
                 count = self.gather(
                     atoms[trial], &inverses[cell, 0, 0], radius, &steps[0, 0], &others[0]
                 )
+                for i in range(9):
+                    own_uu[i] = own_ue[i] = 0
                 for k in range(count):
                     if not self.lands(sites[trial], &steps[k, 0], others[k], &landing):
                         continue
@@ -126,8 +131,11 @@ cdef class Matcher:
                     for i in range(3):
                         error_sums[landing.site, i] += landing.error[i]
                         for j in range(3):
-                            uu[cell, i, j] += bond[i] * bond[j]
-                            ue[cell, i, j] += bond[i] * landing.error[j]
+                            own_uu[3 * i + j] += bond[i] * bond[j]
+                            own_ue[3 * i + j] += bond[i] * landing.error[j]
+                for i in range(9):
+                    uu[cell, i // 3, i % 3] += own_uu[i]
+                    ue[cell, i // 3, i % 3] += own_ue[i]
         return moments[0], moments[1], errors, census
 
     cdef inline int64_t gather(

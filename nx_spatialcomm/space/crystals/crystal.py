@@ -98,6 +98,16 @@ class Crystal:
             least = np.minimum(least, squares)
         return nearest.reshape(shape)
 
+    @cached_property
+    def shell(self) -> float:
+        """The radius, in spacings, that holds a close-packed shell of neighbours, hot or not."""
+        count, radius = 6 * (self.dimensions - 1), FIT_RADIUS[self.dimensions] * self.spacing
+        lengths = (
+            np.linalg.norm(self.bonds(site, radius), axis=1) for site in range(len(self.sites))
+        )
+        last = np.median([np.sort(each)[:count].max(initial=0) for each in lengths])
+        return float(last + 0.7 * self.tolerance) / self.spacing
+
     def bonds(self, site: int, radius: float) -> Floats:
         """Return the vectors from a site to all others within `radius`."""
         reach = np.ceil(radius * np.linalg.norm(np.linalg.inv(self.basis), axis=0) + 0.5)

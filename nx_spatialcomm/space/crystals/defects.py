@@ -10,9 +10,7 @@ from .atoms import Atoms, Surroundings
 from .fitting import Fit
 
 MARKS = ("lattice", "fault", "boundary")
-#: An atom is judged by its neighbours within so many spacings: the 12 to 18 nearest in 3D.
-_RADIUS = 1.6
-#: A stacking fault moves three of them off their sites, and heat seldom more than one.
+#: A stacking fault moves three of the twelve nearest atoms off their sites, and heat seldom more than one.
 _MISPLACED = 2
 #: An atom with less than this share of the usual neighbours is at a free surface.
 _SURFACE = 0.7
@@ -26,7 +24,7 @@ def mark_defects(atoms: Atoms, fit: Fit) -> NDArray[np.int32]:
     marks = np.full(len(atoms.places), MARKS.index("boundary"), np.int32)
     if not fit.crystals:
         return marks
-    around = atoms.around_all(_RADIUS * max(crystal.spacing for crystal in fit.crystals))
+    around = atoms.around_all(max(crystal.shell * crystal.spacing for crystal in fit.crystals))
     phases = np.full(len(atoms.points), -1, np.int32)
     phases[atoms.places] = np.append(fit.phases, -1)[atoms.grains[atoms.places]]
     sound, inside = np.zeros(len(phases), bool), np.empty(len(phases), bool)
@@ -48,7 +46,7 @@ def _on_lattice(atoms: Atoms, fit: Fit, phase: int, around: Surroundings, rows: 
     crystal = fit.crystals[phase]
 
     def judge(share: Nodes, _: object) -> Flags:
-        match = crystal.match(around, share, fit.cells, atoms.grains[share], radius=_RADIUS)
+        match = crystal.match(around, share, fit.cells, atoms.grains[share], radius=crystal.shell)
         return (match.missed < _MISPLACED) & (match.sites >= 0)
 
     shares = np.array_split(rows, len(rows) // _ATOMS_PER_TASK + 1)

@@ -17,8 +17,9 @@ from .crystal import Crystal
 from .folding import folded_crystal
 from .lattice import has_symmetry
 
-#: A grain of n atoms is measured at this many times √n of them, and judged by the deepest few.
-_PROBES, _DEEPEST, _SEEDS = 6, 12, 4
+#: A grain of n atoms is measured at this many times √n of them. Fewer, the deepest, serve for a
+#: rough fit, to judge a fit, and to start one from.
+_PROBES, _ROUGHLY, _DEEPEST, _SEEDS = 6, 32, 12, 4
 #: More neighbours than this share of the most make a probe no deeper: a defect may be crowded.
 _SURROUNDED = 0.85
 #: Shares of the neighbours that lie on sites. Chance gives 0.2 to 0.3, and the wrong stacking of
@@ -93,36 +94,35 @@ class _Probes(NamedTuple):
         )
 
     def refined(
-        self, crystal: Crystal, grains: Nodes, cells: Floats, rounds: int = 2
+        self, crystal: Crystal, grains: Nodes, cells: Floats, most: int | None = None
     ) -> tuple[Floats, Crystal]:
-        """Fit cells and sites to all the probes that are not at a defect."""
-        atoms, which = self.first(grains)
-        for _ in range(rounds):
-            match = crystal.match(self.around, atoms, cells, which)
-            sound = match.shares >= _FITS
-            cells, refitted = crystal.refit(
-                self.around, atoms[sound], cells, which[sound], match.sites[sound]
-            )
-        return cells, refitted
+        """Fit cells and sites to the first probes of each grain, but for those at a defect."""
+        atoms, which = self.first(grains, most)
+        match = crystal.match(self.around, atoms, cells, which)
+        sound = match.shares >= _FITS
+        return crystal.refit(self.around, atoms[sound], cells, which[sound], match.sites[sound])
 
-    def aligned(self, crystal: Crystal, grains: Nodes) -> tuple[Floats, Floats]:
-        """Turn the crystal to fit each of `grains`. Return the cells, and their scores."""
+    def aligned(self, crystal: Crystal, grains: Nodes) -> Floats:
+        """Return the cell of the crystal that roughly fits each of `grains`."""
         seeds, which = self.first(grains, _SEEDS)
         cells = aligned_cells(crystal, self.around, seeds)
         best = np.lexsort((-self.scores(crystal, grains[which], cells), which))
-        cells = self.refined(crystal, grains, cells[best[np.diff(which, prepend=-1) > 0]])[0]
+        cells = cells[best[np.diff(which, prepend=-1) > 0]]
+        cells = self.refined(crystal, grains, cells, _ROUGHLY)[0]
         # A lattice that is nearly of a higher symmetry, as indium's is, also fits on its side.
         if len(doubtful := np.flatnonzero(crystal.strains(cells) > _STRAIN / 2)):
             own, others = cells[doubtful], crystal.least_strained(cells[doubtful])
             before, after = (self.scores(crystal, grains[doubtful], c) for c in (own, others))
-            righted = (crystal.strains(others) < crystal.strains(own) / 2) & (
-                after > before - _BETTER
-            )
+            relaxed = crystal.strains(others) < crystal.strains(own) / 2
+            righted = relaxed & (after > before - _BETTER)
             cells[doubtful[righted]] = others[righted]
-        # Too strained a cell is another lattice, as bcc is of fcc, or the noise of a tiny grain.
-        strained = crystal.strains(cells) > _STRAIN
-        cells[strained] = crystal.unstrained(cells[strained])
-        return cells, self.scores(crystal, grains, cells)
+        return _within_strain(crystal, cells)
+
+
+def _within_strain(crystal: Crystal, cells: Floats) -> Floats:
+    """Too strained a cell is another lattice, as bcc is of fcc, or the noise of a tiny grain."""
+    strained = crystal.strains(cells) > _STRAIN
+    return np.where(strained[:, None, None], crystal.unstrained(cells), cells)
 
 
 def fit_crystals(atoms: Atoms) -> Fit:
@@ -146,15 +146,15 @@ def fit_crystals(atoms: Atoms) -> Fit:
         alike = foreign <= _COMPOSITION + sizes**-0.5
         alike &= abs(np.log(probes.spacings / probes.spacings[source])) <= _SPACING
         grains = np.flatnonzero(alike & (scores < _EXPLAINED)).astype(np.int32)
-        cells, fitted = probes.aligned(crystal, grains)
-        taken = fitted >= np.maximum(scores[grains] + _BETTER, _FITS)
-        grains = grains[taken]
-        fit.phases[grains], fit.cells[grains] = len(fit.crystals), cells[taken]
-        scores[grains] = fitted[taken]
-        if len(grains):
+        cells = probes.aligned(crystal, grains)
+        fitted = probes.scores(crystal, grains, cells)
+        if (taken := fitted >= np.maximum(scores[grains] + _BETTER, _FITS)).any():
+            grains, failures = grains[taken], 0
             # Strain moves the sites of each grain in its own way, so all of them have a say.
-            fit.crystals.append(probes.refined(crystal, grains, cells[taken], rounds=1)[1])
-            failures = 0
+            cells, crystal = probes.refined(crystal, grains, cells[taken])
+            fit.phases[grains], scores[grains] = len(fit.crystals), fitted[taken]
+            fit.cells[grains] = _within_strain(crystal, cells)
+            fit.crystals.append(crystal)
     return fit
 
 
@@ -185,7 +185,7 @@ def _crystal_near(
         if (crystal := folded_crystal(points, species, atoms.species_count, repeating)) is None:
             return None, 0.0
         for _ in range(2):
-            cells, crystal = probes.refined(crystal, grain, crystal.basis[None])
+            cells, crystal = probes.refined(crystal, grain, crystal.basis[None], 2 * _ROUGHLY)
             crystal = replace(crystal, basis=cells[0])
         return crystal, probes.scores(crystal, grain, cells)[0]
 

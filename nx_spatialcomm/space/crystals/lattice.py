@@ -16,8 +16,9 @@ _STRETCH, _SHEAR = 0.05, 3.5
 #: Among so many grains, the edges may be off by only this multiple of the strain between them, and
 #: by this much at least.
 _SEVERAL, _SIGNIFICANT, _LEAST_STRETCH = 3, 8, 0.008
-#: spglib's tolerances for the bare lattice, in mean edges, from one that admits any such strain.
-_LADDER = 0.12 * 0.7 ** np.arange(12)
+#: A tolerance for spglib, in mean edges, that admits any such strain, and the shares of a
+#: tolerance that are tried in turn.
+_LOOSEST, _LADDER = 0.12, 0.7 ** np.arange(30)
 #: How far a site may lie from where symmetry would have it, in spacings: what strain does, and
 #: four times what heat does to one atom, which averages out over a grain's cells.
 _DISPLACEMENT, _THERMAL = 0.055, 0.25
@@ -57,7 +58,8 @@ def name_lattice(
         differences = _strains(cells[sizes.argmax()], settings)
         alike = settings[np.arange(len(cells)), differences.argmin(axis=1)]
         scatter = np.average(_strains(_mean(alike, sizes), alike), weights=sizes)
-        if (stretch := max(_SIGNIFICANT * scatter, _LEAST_STRETCH)) < _STRETCH:
+        stretch = max(_SIGNIFICANT * scatter, _LEAST_STRETCH)
+        if stretch < np.ptp((cell_parameters(_mean(alike, sizes)) / lattice.cell)[:dimensions]):
             bases = np.linalg.solve(edges, alike)
             lattice, edges = standardised(_mean(bases, sizes), stretch)
             cells = edges @ bases
@@ -130,10 +132,10 @@ def _standardised(
     basis = basis / spacing
     if dimensions == 2:  # stack the layers so far apart that no symmetry can involve that edge
         basis[2, 2] = 3.3 * np.linalg.norm(basis[:2], axis=1).sum()
-    unstrained = _unstrained(basis, stretch)
-    for tolerance in displacement * 0.5 ** np.arange(8):
-        if found := _dataset(unstrained, sites, kinds, tolerance):
-            break
+    unstrained, found = _unstrained(basis, stretch)
+    if len(sites) > 1:
+        attempts = (_dataset(unstrained, sites, kinds, displacement * share) for share in _LADDER)
+        found = next(filter(None, attempts))
     symbol = bravais_symbol(found.number, found.international)
     edges = np.linalg.inv(found.transformation_matrix).T
     if dimensions == 2:
@@ -146,17 +148,18 @@ def _standardised(
     return Lattice(symbol, cell, lattice_rotations(symbol)), edges
 
 
-def _unstrained(basis: Floats, stretch: float) -> Floats:
-    """Return the basis of the most symmetric lattice that a small strain turns into this one."""
-    for tolerance in _LADDER * np.sort(np.linalg.norm(basis, axis=1))[:2].mean():
+def _unstrained(basis: Floats, stretch: float) -> tuple[Floats, Any]:
+    """Return the basis of the most symmetric lattice that a small strain turns into this one,
+    and what spglib says of it."""
+    for tolerance in _LOOSEST * _LADDER * np.sort(np.linalg.norm(basis, axis=1))[:2].mean():
         if found := _dataset(basis, np.zeros((1, 3)), np.zeros(1, np.int32), tolerance):
             setting = found.transformation_matrix.T
             real, ideal = cell_parameters(
                 np.array([np.linalg.solve(setting, basis), found.std_lattice])
             )
             if np.ptp(real[:3] / ideal[:3]) <= stretch and abs(real - ideal)[3:].max() <= _SHEAR:
-                return np.asarray(setting @ found.std_lattice)
-    return basis
+                return np.asarray(setting @ found.std_lattice), found
+    raise ValueError(f"spglib finds no lattice with the edges {basis.tolist()}")
 
 
 def _dataset(basis: Floats, sites: Floats, kinds: Labels, tolerance: float) -> Any:
