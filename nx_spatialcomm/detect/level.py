@@ -11,11 +11,12 @@ from .. import convert
 from ..convert.layers import refuse_space_time
 from ..convert.types import BoxLike, GraphLike, NodeValues, Weight
 from ..core import tasks
-from ..core.arrays import Flags
+from ..core.arrays import Flags, Labels
 from ..core.docstrings import shares_parameters
 from ..core.graph import Graph
 from ..core.partition import community_count
 from ..potts import models, solver
+from ..potts.hamiltonian import ferromagnet
 from ..potts.models import Model
 from ..scan.ensemble import make_ensemble
 from ..scan.levels import around
@@ -24,6 +25,8 @@ from ..scan.point import Point
 from ..scan.result import Level, make_level, warn_if_unstable
 from ..scan.scores import Scorer
 from ..scan.search import search_level
+
+FACTIONS = "the least hostile pieces, merged"
 
 
 @returns_level
@@ -118,30 +121,35 @@ def choose_level(
     model = model or models.default_model(core, missing_weight, True, scorer.contacts)
     ensemble = make_ensemble([core], model, missing_weight, 1, trials, effort, coupled, seed)
 
-    if sized := (n_communities, min_size, max_size) != (None, None, None):
-        from .constraints import bounds, sizes  # they need SciPy, which is slow to import
-
-        whole = ensemble.mean if core is frame else models.build(model, frame, missing_weight)
-        request = sizes.read_sizes(whole, n_communities, min_size, max_size)
     if n_communities is None:
         points, (chosen, _, reason) = search_level(ensemble, scorer, by, workers)
         _, first, last, stability, _ = around(points, chosen, range(len(points)))
+        warn_if_unstable(points[chosen], scorer.advice)
+        point = points[chosen] if core is frame else _with_isolated(points[chosen], linked)
         ends = points[first].resolution, points[last].resolution
-        point = points[chosen]
-        warn_if_unstable(point, scorer.advice)
-        point = point if core is frame else _with_isolated(point, linked)
-        if not sized:
+        if min_size is None and max_size is None:
             return make_level(point, source, model, ends, stability, reason)
-        problem = solver.Problem(whole, point.resolution)
-        point = replace(point, labels=bounds.bounded(problem, point.labels, request, seed, workers))
+
+    from .constraints import bounds, number, sizes  # they need SciPy, which is slow to import
+
+    def search(problem: solver.Problem, seed: int) -> Labels:
+        harder = problem._replace(effort=effort)
+        return solver.search(harder, seed, trials=trials, coupled=coupled, workers=workers).labels
+
+    energy = ensemble.mean if core is frame else models.build(model, frame, missing_weight)
+    request = sizes.read_sizes(energy, n_communities, min_size, max_size, frame.graph.signed)
+    if n_communities is None:
+        gamma, agreement = point.resolution, point.agreement
+        labels = bounds.bounded(solver.Problem(energy, gamma), point.labels, request, seed, workers)
+    elif request.groups_pieces:
+        labels = number.in_factions(ferromagnet(frame.graph), n_communities, seed, workers)
+        gamma, agreement, reason = 0.0, math.nan, FACTIONS
     else:
-        point = bounds.with_number(ensemble._replace(mean=whole), request, workers)
-        ends, reason = (point.resolution,) * 2, "chosen by number of communities"
-    unknown = np.full(community_count(point.labels), math.nan)
-    point = Point(
-        point.resolution, point.labels, whole.terms(point.labels), point.measures, unknown
-    )
-    return make_level(replace(point, stability=unknown), source, model, ends, math.nan, reason)
+        labels, gamma, agreement = number.with_number(energy, model, request, search, seed, workers)
+        reason = "chosen by number of communities"
+    unknown = np.full(community_count(labels), math.nan)
+    point = Point(gamma, labels, energy.terms(labels), {"agreement": agreement}, unknown, unknown)
+    return make_level(point, source, model, (gamma, gamma), math.nan, reason)
 
 
 def refuse_two_scales(**scales: object) -> None:

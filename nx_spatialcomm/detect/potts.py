@@ -16,7 +16,7 @@ from ..potts import models, solver
 from ..potts.inertia import INERTIA, search_near
 from ..potts.models import Model
 from .constraints.fixed import read_start, search_around
-from .level import choose_level, refuse_two_scales
+from .level import FACTIONS, choose_level, refuse_two_scales
 
 
 @returns_partition
@@ -135,7 +135,7 @@ def potts_communities(
             level = choose(first, model=model or "absolute", **searching)
         else:
             level = choose(G, model=model, weight=weight, **sizes, **searching, **geometry)
-            if not starts:
+            if not starts or level.reason == FACTIONS:
                 return level.communities
         resolution, model = level.resolution, level.model
     elif geometry:

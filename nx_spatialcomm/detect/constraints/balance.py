@@ -48,12 +48,15 @@ def balanced(links: csr_array, labels: Labels, least: int, most: int, seed: int)
         if progress:
             lowest, idle, wasted = int(faults.sum()), 0, 0
         batch = rng.permutation(np.flatnonzero(faults))[: _BATCH + 4 * progress]
-        if not progress:
-            idle, wasted = (idle + 1) % _CYCLE, wasted + len(batch)
+        idle = idle if progress else (idle + 1) % _CYCLE
         for community in batch.tolist():
             short = sizes[community] < least
             slack = sizes - least if short else most - sizes
             path = _path_to_slack(adjacent, community, slack)
+            # An attempt takes time by the size of a community, which a hub can make huge.
+            wasted += 0 if progress else max(sizes[path].max() // most, 1)
+            if wasted > _PATIENCE + _BATCH:
+                break
             amount = int(min(-slack[community], slack[path[0]]))
             for far, near in pairwise(path):
                 donor, taker = (far, near) if short else (near, far)

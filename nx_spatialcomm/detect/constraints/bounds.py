@@ -13,10 +13,8 @@ from ...potts import solver
 from ...potts.hamiltonian import Hamiltonian
 from ...potts.merging import lowest_of_each
 from ...potts.solver import Problem
-from ...scan.ensemble import Ensemble
-from ...scan.point import Point
 from .balance import attractive_links, balanced
-from .sizes import Sizes, resolution_for
+from .sizes import Sizes
 
 
 def bounded(
@@ -38,18 +36,6 @@ def bounded(
     if ((found < sizes.least) | (found > sizes.most)).any():
         labels = balanced(attractive_links(model), labels, sizes.least, sizes.most, seed)
     return largest_first(labels)
-
-
-def with_number(ensemble: Ensemble, sizes: Sizes, workers: int | None) -> Point:
-    """Return a partition into the number of communities that is asked for."""
-    model, seed = ensemble.mean, ensemble.seed
-    gamma = resolution_for(model, sizes, seed, workers)
-    problem = Problem(model, gamma, ensemble.effort)
-    found = solver.search(
-        problem, seed, trials=ensemble.trials, coupled=ensemble.coupled, workers=workers
-    )
-    labels = bounded(problem, found.labels, sizes, seed, workers)
-    return Point(gamma, labels, model.terms(labels), {"agreement": np.nan}, np.ones(1))
 
 
 def _split(

@@ -1,22 +1,16 @@
-"""Check a request for a number of communities or for bounds on their sizes, and find its scale."""
+"""Check a request for a number of communities or for bounds on their sizes."""
 
-from collections.abc import Callable
-from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core import checks
-from ...core.arrays import Flags, Labels, Offsets
-from ...potts import solver
+from ...core.arrays import Flags, Labels
 from ...potts.hamiltonian import Hamiltonian
-from ...potts.solver import Problem
-from ...scan.resolutions import MOST_STEPS, STEP, midpoint, span_of
 from .balance import attractive_links, connected_pieces
 
 #: Where a number of communities is asked for, one below this share of their mean size is a stray.
 _STRAY = 0.02
-_BISECTIONS = 5
 
 
 class Sizes(NamedTuple):
@@ -35,13 +29,23 @@ class Sizes(NamedTuple):
         return max(self.least, _STRAY * mean, min(mean / 3, 3))
 
     @property
+    def groups_pieces(self) -> bool:
+        """Whether there are more pieces than communities."""
+        return bool(self.number and self.least == 1 and self.pieces.max() >= self.number)
+
+    @property
     def exempt(self) -> Flags:
         """Flag the nodes of pieces below the least size. Each stays apart, and is not counted."""
         return (np.bincount(self.pieces) < self.least)[self.pieces]
 
 
-def read_sizes(model: Hamiltonian, count: int | None, least: int | None, most: int | None) -> Sizes:
-    """Check `n_communities`, `min_size` and `max_size` against each other and against the graph."""
+def read_sizes(
+    model: Hamiltonian, count: int | None, least: int | None, most: int | None, signed: bool = False
+) -> Sizes:
+    """Check `n_communities`, `min_size` and `max_size` against each other and against the graph.
+
+    Only the pieces of a `signed` graph can share a community, as allies against others.
+    """
     count = None if count is None else checks.integer("n_communities", count)
     least = 1 if least is None else checks.integer("min_size", least)
     most = max(model.node_count, least) if most is None else checks.integer("max_size", most)
@@ -58,7 +62,10 @@ def read_sizes(model: Hamiltonian, count: int | None, least: int | None, most: i
             f"{size:,} connected nodes cannot be shared among communities of "
             f"min_size={least} to max_size={most}"
         )
+    unbounded = least == 1 and most >= model.node_count
     if count is None or fewest.sum() <= count <= room.sum():
+        return Sizes(count, least, most, pieces)
+    if count < len(nodes) and unbounded and signed:
         return Sizes(count, least, most, pieces)
     if count > room.sum():
         reason = f"{nodes.sum():,} nodes make at most {room.sum():,} with min_size={least}"
@@ -70,46 +77,3 @@ def read_sizes(model: Hamiltonian, count: int | None, least: int | None, most: i
             "Give min_size to leave smaller pieces out of the count"
         )
     raise ValueError(f"n_communities={count}, but {reason}")
-
-
-def resolution_for(model: Hamiltonian, sizes: Sizes, seed: int, workers: int | None) -> float:
-    """Return the middle of the range in which a search with `seed` gives the number asked for.
-
-    If the number is skipped, return where there are first more.
-    """
-    span, number = span_of(model), sizes.number or 1
-    if span is None:
-        return 1.0
-    nodes, stray = np.bincount(sizes.pieces), sizes.worthwhile
-    counted_nodes = nodes[nodes >= sizes.least].sum()
-    small_pieces = np.count_nonzero((sizes.least <= nodes) & (nodes < stray))
-
-    @cache
-    def solve(gamma: float) -> tuple[Offsets, bool]:
-        labels = solver.search(Problem(model, gamma), seed, workers=workers).labels
-        return np.bincount(labels), span.ends_at(gamma, model.terms(labels))
-
-    def reaches(wanted: int, gamma: float) -> bool:
-        found, finest = solve(gamma)
-        too_fine = found[0] * wanted < counted_nodes  # for so few to be left
-        return bool(np.count_nonzero(found >= stray) + small_pieces >= wanted or too_fine or finest)
-
-    floor = span.balance / model.node_count
-    low, high = (_onset(partial(reaches, k), span.balance, floor) for k in (number, number + 1))
-    middle = midpoint(low, high)
-    return middle if reaches(number, middle) else max(low, high)
-
-
-def _onset(holds: Callable[[float], bool], gamma: float, floor: float) -> float:
-    """Return about the lowest resolution, down to `floor`, at which something `holds`."""
-    at_start = holds(gamma)
-    step = 1 / STEP if at_start else STEP
-    for _ in range(MOST_STEPS):
-        if gamma < floor or holds(gamma * step) != at_start:
-            break
-        gamma *= step
-    low, high = sorted([gamma, gamma * step])
-    for _ in range(_BISECTIONS):
-        middle = midpoint(low, high)
-        low, high = (low, middle) if holds(middle) else (middle, high)
-    return high
