@@ -8,16 +8,17 @@ from ..core.arrays import Flags, Floats, Labels, Nodes, Offsets
 _Vectors: TypeAlias = NDArray[np.float32]
 
 def harmonics(directions: Floats) -> Floats: ...
-def mean_over_bonds(
+def mean_harmonics(degrees: Offsets, bonds: _Vectors, vectors: _Vectors) -> None: ...
+def mean_phases(degrees: Offsets, bonds: _Vectors, fold: int, vectors: _Vectors) -> None: ...
+def mean_within_families(
     rows: range,
     indptr: Offsets,
     indices: Nodes,
-    positions: Floats,
-    edges: Floats,
-    normals: Floats,
-    longest: float,
-    fold: int,
-    vectors: _Vectors,
+    families: Labels,
+    fits: Flags,
+    values: _Vectors,
+    means: _Vectors,
+    shares: _Vectors,
 ) -> None: ...
 def mean_over_shell(
     rows: range, indptr: Offsets, indices: Nodes, values: _Vectors, means: _Vectors

@@ -6,13 +6,16 @@ Both have length 1. Each loop takes a range of rows, so that threads can share i
 
 import numpy as np
 
-from libc.math cimport M_E, expf, rint, sqrt
+from libc.float cimport FLT_MIN
+from libc.math cimport M_E, expf, sqrt, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memset
 
 from .pointers cimport first_of
 
 cdef enum:
     HARMONICS = 13
+    LANES = 4
 
 # What scales each polynomial below to Schmidt's semi-normalised P_6^m / sin^m θ.
 cdef double[7] SCALE = [
@@ -35,14 +38,6 @@ cdef inline void add_harmonics(double x, double y, double z, double* total) noex
         real, imaginary = real * x - imaginary * y, real * y + imaginary * x
 
 
-cdef inline void add_phase(double x, double y, int fold, double* total) noexcept nogil:
-    cdef double real = x, imaginary = y
-    for _ in range(fold - 1):
-        real, imaginary = real * x - imaginary * y, real * y + imaginary * x
-    total[0] += real
-    total[1] += imaginary
-
-
 def harmonics(const double[:, ::1] directions):
     """Return the vector of each of these 3D directions, which have length 1."""
     result = np.zeros((directions.shape[0], HARMONICS))
@@ -56,53 +51,81 @@ def harmonics(const double[:, ::1] directions):
     return result
 
 
-def mean_over_bonds(
-    rows,
-    const int64_t[::1] indptr,
-    const int32_t[::1] indices,
-    const double[:, ::1] positions,
-    const double[:, ::1] edges,
-    const double[:, ::1] normals,
-    double longest,
-    int fold,
-    float[:, ::1] vectors,
-):
-    """Write each particle's mean bond vector. Bonds of no length have no direction to count.
-
-    A bond that seems over `longest` crosses a face. `edges` are the box's periodic edges, and a
-    bond's product with each of `normals` is how many of that edge it spans.
-    """
-    cdef int64_t start = rows.start, stop = rows.stop, i, j, e, c, axis, bonds
-    cdef bint solid = vectors.shape[1] == HARMONICS, has_z = positions.shape[1] == 3
-    cdef double x, y, z, cells, scale
-    cdef double[HARMONICS] total
+def mean_harmonics(const int64_t[::1] degrees, const float[:, ::1] bonds, float[:, ::1] vectors):
+    """Write the mean vector of each run of `bonds`. One of no length has no direction to count."""
+    cdef int64_t start = 0, stop, i, e
+    cdef int lane, c
+    cdef float[LANES] x, y, z, weights
+    cdef float[HARMONICS + 1][LANES] totals
+    cdef float scale
     with nogil:
-        for i in range(start, stop):
-            bonds = 0
+        for i in range(degrees.shape[0]):
+            stop = start + degrees[i]
+            memset(totals, 0, sizeof(totals))
+            while start < stop:
+                for lane in range(LANES):
+                    e = min(start + lane, stop - 1)
+                    x[lane], y[lane], z[lane] = bonds[e, 0], bonds[e, 1], bonds[e, 2]
+                    weights[lane] = start + lane < stop
+                add_lanes(x, y, z, weights, totals)
+                start += LANES
+            start, scale = stop, 1 / max(lane_sum(totals[HARMONICS]), <float>1)
             for c in range(HARMONICS):
-                total[c] = 0
-            for e in range(indptr[i], indptr[i + 1]):
-                j = indices[e]
-                x, y = positions[j, 0] - positions[i, 0], positions[j, 1] - positions[i, 1]
-                z = positions[j, 2] - positions[i, 2] if has_z else 0
-                if x * x + y * y + z * z > longest * longest:
-                    for axis in range(edges.shape[0]):
-                        cells = x * normals[axis, 0] + y * normals[axis, 1] + z * normals[axis, 2]
-                        cells = rint(cells)
-                        x -= cells * edges[axis, 0]
-                        y -= cells * edges[axis, 1]
-                        z -= cells * edges[axis, 2]
-                scale = x * x + y * y + solid * z * z
-                if scale == 0:
-                    continue
-                scale, bonds = 1 / sqrt(scale), bonds + 1
-                if solid:
-                    add_harmonics(x * scale, y * scale, z * scale, total)
-                else:
-                    add_phase(x * scale, y * scale, fold, total)
-            scale = 1.0 / max(bonds, 1)
-            for c in range(vectors.shape[1]):
-                vectors[i, c] = <float>(total[c] * scale * (SCALE[(c + 1) // 2] if solid else 1))
+                vectors[i, c] = lane_sum(totals[c]) * scale * <float>SCALE[(c + 1) // 2]
+
+
+cdef inline void add_lanes(
+    const float* xs, const float* ys, const float* zs, const float* weights, float[LANES]* totals
+) noexcept nogil:
+    """Add the harmonics of a bond in each lane, as yet without their SCALE, and count it.
+
+    The loop has no branch and only floats, so that the compiler does the lanes at once.
+    """
+    cdef float x, y, z, zz, square, scale, weight, real, imaginary
+    cdef float[6] polar
+    cdef int lane, m
+    for lane in range(LANES):
+        square = xs[lane] * xs[lane] + ys[lane] * ys[lane] + zs[lane] * zs[lane]
+        scale = <float>1 / sqrtf(square + FLT_MIN)
+        x, y, z = xs[lane] * scale, ys[lane] * scale, zs[lane] * scale
+        zz, weight = z * z, weights[lane] * (square / (square + FLT_MIN))
+        totals[HARMONICS][lane] += weight
+        totals[0][lane] += weight * (((<int>231 * zz - <int>315) * zz + <int>105) * zz - <int>5)
+        polar[0] = z * ((<int>33 * zz - <int>30) * zz + <int>5)
+        polar[1] = (<int>33 * zz - <int>18) * zz + <int>1
+        polar[2], polar[3] = z * (<int>11 * zz - <int>3), <int>11 * zz - <int>1
+        polar[4], polar[5] = z, 1
+        real, imaginary = weight * x, weight * y
+        for m in range(6):
+            totals[2 * m + 1][lane] += polar[m] * real
+            totals[2 * m + 2][lane] += polar[m] * imaginary
+            real, imaginary = real * x - imaginary * y, real * y + imaginary * x
+
+
+cdef inline float lane_sum(const float* lanes) noexcept nogil:
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
+
+
+def mean_phases(
+    const int64_t[::1] degrees, const float[:, ::1] bonds, int fold, float[:, ::1] vectors
+):
+    """Write the mean of exp(i `fold` θ) over each run of `bonds`, as seen in the xy plane."""
+    cdef int64_t e = 0, i, count
+    cdef double complex turn, power, total
+    cdef double square
+    with nogil:
+        for i in range(degrees.shape[0]):
+            total, count = 0, 0
+            for _ in range(degrees[i]):
+                turn.real, turn.imag, e = bonds[e, 0], bonds[e, 1], e + 1
+                square = turn.real * turn.real + turn.imag * turn.imag
+                if square:
+                    power = turn = turn * turn * (1 / square)
+                    for _ in range(fold // 2 - 1):
+                        power = power * turn
+                    total, count = total + power, count + 1
+            vectors[i, 0] = <float>(total.real / max(count, 1))
+            vectors[i, 1] = <float>(total.imag / max(count, 1))
 
 
 cdef inline void add_shell(
@@ -143,6 +166,36 @@ def mean_over_shell(
             add_shell(&values[0, 0], width, i, neighbours + indptr[i], count, total)
             for c in range(width):
                 means[i, c] = total[c] * (<float>1 / (count + 1))
+
+
+def mean_within_families(
+    rows,
+    const int64_t[::1] indptr,
+    const int32_t[::1] indices,
+    const int32_t[::1] families,
+    const uint8_t[::1] fits,
+    const float[:, ::1] values,
+    float[:, ::1] means,
+    float[::1] shares,
+):
+    """Write the mean of `values` over the part of each shell that `fits` and is of the particle's
+    own family, and the share of the shell that this is."""
+    cdef int64_t start = rows.start, stop = rows.stop, i, j, e, c, count
+    cdef float[HARMONICS] total
+    with nogil:
+        for i in range(start, stop):
+            count = fits[i]
+            for c in range(HARMONICS):
+                total[c] = fits[i] * values[i, c]
+            for e in range(indptr[i], indptr[i + 1]):
+                j = indices[e]
+                if fits[j] and families[j] == families[i]:
+                    count += 1
+                    for c in range(HARMONICS):
+                        total[c] += values[j, c]
+            shares[i] = <float>count / (indptr[i + 1] - indptr[i] + 1)
+            for c in range(HARMONICS):
+                means[i, c] = total[c] / max(count, 1)
 
 
 def measure_coherence(

@@ -1,12 +1,32 @@
-from ..core.arrays import Floats, Labels, Nodes
-from .grid import Grid
+from ..core.arrays import Flags, Floats, Labels, Nodes
+from .bond_order import _Vectors
+from .lookup import Lookup
+from .team import Team
 
-class Lookup:
-    def __init__(
-        self, grid: Grid, species: Labels, edges: Floats, normals: Floats, lows: Floats
-    ) -> None: ...
-    def around(self, place: int, radius: float, capacity: int) -> tuple[Nodes, Floats]: ...
-    def steps(self, places: Nodes, vectors: Floats, tolerance: float) -> tuple[Nodes, Floats]: ...
-    def try_translations(
-        self, vectors: Floats, patch: Nodes, tolerance: float, alike: bool, worst: float
-    ) -> Floats: ...
+def try_translations(
+    lookup: Lookup, vectors: Floats, patch: Nodes, tolerance: float, alike: bool, worst: float
+) -> Floats: ...
+
+class Floods:
+    def __init__(self, lookup: Lookup) -> None: ...
+    @property
+    def owners(self) -> Labels: ...
+    @property
+    def fits(self) -> Flags: ...
+    @property
+    def bases(self) -> _Vectors: ...
+    @property
+    def count(self) -> int: ...
+    def add(
+        self,
+        seed: int,
+        basis: Floats,
+        tolerance: float,
+        most_misses: int,
+        adaptation: float,
+        reach: float,
+        alike: bool,
+        sublattice: bool,
+        most: int,
+        team: Team,
+    ) -> int: ...

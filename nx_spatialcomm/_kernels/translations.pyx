@@ -1,212 +1,214 @@
-"""Look up the particles at given places, to find a crystal's translations and to follow them.
+"""Test vectors as a crystal's translations, and follow a lattice from particle to particle.
 
-See space/translations.py. Vectors have three coordinates here, of which the last is 0 in 2D.
+See space/translations.py and space/order/floods.py.
 """
 
 import numpy as np
 
 cimport cython
-from libc.math cimport ceil, floor
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from .grid cimport Grid, Point
+from .lookup cimport ANY, Found, Lookup, Vector, dot, moved, position
+from .team cimport Team
 
 cdef enum:
-    ANY = -1  # in place of a species
+    MOST_NEAR = 128
+    TRIES = 2  # how often one flood tests a particle
 
-cdef struct Vector:
-    double x, y, z
+cdef struct Basis:
+    float[3][3] rows
 
-# What a search has found: places in the grid, and the vectors to them from where it looked.
-cdef struct Found:
-    int32_t* places
-    Vector* offsets
-    int64_t count, capacity
+cdef Vector ZERO = Vector(0, 0, 0)
 
 
-cdef inline Vector moved(Vector start, double times, Vector step) noexcept nogil:
-    return Vector(start.x + times * step.x, start.y + times * step.y, start.z + times * step.z)
+def try_translations(
+    Lookup lookup,
+    double[:, ::1] vectors,
+    const int32_t[::1] patch,
+    double tolerance,
+    bint alike,
+    double worst,
+):
+    """Refine `vectors` in place, as translations of the `patch`, and return their misfits.
+
+    One that is heading for more than `worst` is given up early, with a misfit of 1.
+    """
+    cdef double[::1] misfits = np.ones(vectors.shape[0])
+    cdef int64_t size = patch.shape[0], k
+    cdef Vector* vector
+    with nogil:
+        for k in range(vectors.shape[0]):
+            vector = <Vector*>&vectors[k, 0]
+            # A candidate has the noise of the one pair that it came from, so a few steps correct
+            # it before it is judged.
+            if misfit(lookup, vector, &patch[0], min(size, 4), tolerance, alike, 1) < 1:
+                misfits[k] = misfit(lookup, vector, &patch[0], size, tolerance, alike, worst)
+    return np.asarray(misfits)
 
 
-cdef inline double dot(Vector a, Vector b) noexcept nogil:
-    return a.x * b.x + a.y * b.y + a.z * b.z
+cdef double misfit(
+    Lookup lookup,
+    Vector* vector,
+    const int32_t* patch,
+    int64_t size,
+    double tolerance,
+    bint alike,
+    double worst,
+) noexcept nogil:
+    """Step to and fro from each of the `patch`, and move `vector` to the mean of the steps."""
+    cdef Vector offset, total = ZERO
+    cdef double squares = 0, sign
+    cdef int64_t count = 2 * size, misses = 0, i
+    for i in range(count):
+        sign = 1 - 2 * (i & 1)
+        if lookup.step(patch[i >> 1], moved(ZERO, sign, vector[0]), tolerance, alike, &offset) < 0:
+            misses += 1
+            if misses > min(worst * count, 2.5 + 0.4 * i) or misses == count:
+                return 1
+        else:
+            total, squares = moved(total, sign, offset), squares + dot(offset, offset)
+    vector[0] = moved(vector[0], 1.0 / (count - misses), total)
+    squares -= dot(total, total) / (count - misses)
+    return (misses + squares / (tolerance * tolerance)) / count
 
 
 @cython.final
-cdef class Lookup:
-    """The particles of a grid, in its order, repeated by a box's periodic `edges`.
+cdef class Floods:
+    """Lattices that spread from their seeds over the particles that lie in them.
 
-    A point's product with each of `normals`, less that of `lows`, runs from 0 to 1 in the box.
+    A particle that fits is its flood's for good, and has the basis that was measured at it. One
+    that only touches a flood has it as its owner until another takes it.
     """
 
-    cdef Grid grid
-    cdef const int32_t[::1] species
-    cdef Vector[3] edges, normals
-    cdef double[3] lows, per_height
-    cdef int periods
+    cdef Lookup lookup
+    cdef readonly object owners, fits, bases
+    cdef int32_t[::1] owner, tried, sure, unsure
+    cdef uint8_t[::1] fit
+    cdef float[:, :, ::1] measured, expected
+    cdef readonly int32_t count
+    # The flood under way.
+    cdef double tolerance, adaptation
+    cdef const double[:, ::1] inverse_metric
+    cdef int rank, most_misses
+    cdef bint alike
 
-    def __init__(self, Grid grid, const int32_t[::1] species, edges, normals, lows):
-        self.grid, self.species, self.periods = grid, species, len(edges)
-        for axis in range(self.periods):
-            self.edges[axis] = Vector(edges[axis, 0], edges[axis, 1], edges[axis, 2])
-            self.normals[axis] = Vector(normals[axis, 0], normals[axis, 1], normals[axis, 2])
-            self.lows[axis], self.per_height[axis] = lows[axis], np.linalg.norm(normals[axis])
+    def __init__(self, Lookup lookup):
+        size = len(lookup.grid)
+        self.lookup = lookup
+        self.owner = self.owners = np.full(size, -1, np.int32)
+        self.fit = self.fits = np.zeros(size, bool)
+        self.measured = self.bases = np.zeros((size, 3, 3), np.float32)
+        self.expected = np.zeros((size, 3, 3), np.float32)
+        self.tried, self.sure, self.unsure = np.zeros((3, size), np.int32)
 
-    cdef inline Vector position(self, int64_t place) noexcept nogil:
-        cdef Point* point = self.grid.points + place
-        return Vector(point.x, point.y, point.z)
-
-    cdef void search(self, Vector at, double radius, int32_t kind, Found* found) noexcept nogil:
-        """Find each image, of species `kind`, within `radius`. Stop once `found` is full."""
-        cdef int64_t[3] first = [0, 0, 0], last = [0, 0, 0]
-        cdef int64_t axis, i, j, k
-        cdef double along, margin
-        cdef Vector image
-        cdef bint inside = True
-        found.count = 0
-        for axis in range(self.periods):
-            along = dot(at, self.normals[axis]) - self.lows[axis]
-            margin = radius * self.per_height[axis] + 1e-9
-            if not margin < along < 1 - margin:
-                first[axis] = <int64_t>ceil(-margin - along)
-                last[axis], inside = <int64_t>floor(1 + margin - along), False
-        if inside:
-            self.search_grid(at, radius, kind, found)
-            return
-        for i in range(first[0], last[0] + 1):
-            for j in range(first[1], last[1] + 1):
-                for k in range(first[2], last[2] + 1):
-                    image = moved(moved(at, i, self.edges[0]), j, self.edges[1])
-                    self.search_grid(moved(image, k, self.edges[2]), radius, kind, found)
-                    if found.count == found.capacity:
-                        return
-
-    cdef void search_grid(
-        self, Vector at, double radius, int32_t kind, Found* found
-    ) noexcept nogil:
-        cdef int64_t mask = self.grid.mask, x = self.grid.cell(at.x - radius)
-        cdef int64_t y = self.grid.cell(at.y - radius), z = self.grid.cell(at.z - radius)
-        cdef int64_t wide = (self.grid.cell(at.x + radius) - x) & mask
-        cdef int64_t deep = (self.grid.cell(at.y + radius) - y) & mask
-        cdef int64_t high = (self.grid.cell(at.z + radius) - z) & mask
-        cdef int64_t i, j, k, bucket, place
-        cdef Vector offset
-        cdef Point* point
-        if self.grid.flat:
-            z = high = 0
-        for k in range(z, z + high + 1):
-            for j in range(y, y + deep + 1):
-                for i in range(x, x + wide + 1):
-                    bucket = (i + j * self.grid.stride_y + k * self.grid.stride_z) & mask
-                    for place in range(self.grid.starts[bucket], self.grid.starts[bucket + 1]):
-                        point = self.grid.points + place
-                        offset = Vector(point.x - at.x, point.y - at.y, point.z - at.z)
-                        if dot(offset, offset) > radius * radius:
-                            continue
-                        # Cells may share a bucket, which is then visited twice.
-                        if (
-                            (kind == ANY or self.species[place] == kind)
-                            and self.grid.cell(point.y) == j & mask
-                            and self.grid.cell(point.z) == k & mask
-                            and self.grid.cell(point.x) == i & mask
-                        ):
-                            found.places[found.count] = <int32_t>place
-                            found.offsets[found.count] = offset
-                            found.count += 1
-                            if found.count == found.capacity:
-                                return
-
-    cdef inline int32_t step(
-        self, int32_t place, Vector by, double tolerance, bint alike, Vector* offset
-    ) noexcept nogil:
-        """Return the particle that a step lands on, or -1, and write how far off it lies."""
-        cdef int32_t[4] places
-        cdef Vector[4] offsets
-        cdef Found found = Found(&places[0], &offsets[0], 0, 4)
-        cdef int64_t i, best = 0
-        cdef int32_t kind = self.species[place] if alike else ANY
-        self.search(moved(self.position(place), 1, by), tolerance, kind, &found)
-        if not found.count:
-            return -1
-        for i in range(1, found.count):
-            if dot(offsets[i], offsets[i]) < dot(offsets[best], offsets[best]):
-                best = i
-        offset[0] = offsets[best]
-        return places[best]
-
-    def around(self, int32_t place, double radius, int64_t capacity):
-        """Return up to `capacity` particles within `radius` of one, and the vectors to them."""
-        places, offsets = np.empty(capacity, np.int32), np.empty((capacity, 3))
-        cdef int32_t[::1] place_view = places
-        cdef double[:, ::1] offset_view = offsets
-        cdef Found found = Found(&place_view[0], <Vector*>&offset_view[0, 0], 0, capacity)
-        self.search(self.position(place), radius, ANY, &found)
-        return places[:found.count], offsets[:found.count]
-
-    def steps(self, const int32_t[::1] places, const double[:, ::1] vectors, double tolerance):
-        """Return what each vector lands on from each place, or -1, and how far off that lies."""
-        shape = places.shape[0], vectors.shape[0]
-        cdef int32_t[:, ::1] ends = np.empty(shape, np.int32)
-        cdef double[:, :, ::1] offsets = np.zeros((*shape, 3))
-        cdef int64_t i, k
-        cdef Vector by
-        cdef Vector* offset
-        with nogil:
-            for i in range(places.shape[0]):
-                for k in range(vectors.shape[0]):
-                    by = Vector(vectors[k, 0], vectors[k, 1], vectors[k, 2])
-                    offset = <Vector*>&offsets[i, k, 0]
-                    ends[i, k] = self.step(places[i], by, tolerance, False, offset)
-        return np.asarray(ends), np.asarray(offsets)
-
-    def try_translations(
+    def add(
         self,
-        double[:, ::1] vectors,
-        const int32_t[::1] patch,
+        int32_t seed,
+        const double[:, ::1] basis,
         double tolerance,
+        int most_misses,
+        double adaptation,
+        double reach,
         bint alike,
-        double worst,
+        bint sublattice,
+        int64_t most,
+        Team team,
     ):
-        """Refine `vectors` in place, as translations of the `patch`, and return their misfits.
+        """Spread a lattice from `seed` by hops within `reach`, and return how many particles fit.
 
-        One that is sure to be over `worst` is given up early, with a misfit of 1.
+        Each passes on the basis that it was tried with, turned by `adaptation` of the way to its
+        own. Those with every step occupied go first, so that a flood fills its grain before it
+        tries a boundary. In a `sublattice`, other species fit wherever they touch the seed's.
         """
-        cdef double[::1] misfits = np.ones(vectors.shape[0])
-        cdef int64_t k
-        cdef Vector* vector
+        cdef int32_t own = self.lookup.species[seed], flood = self.count, place, other
+        cdef int64_t sure = 0, sure_end = 1, unsure = 0, unsure_end = 0, size = 1, i
+        cdef int32_t[MOST_NEAR] places
+        cdef Vector[MOST_NEAR] offsets
+        cdef Found near = Found(&places[0], &offsets[0], 0, MOST_NEAR)
+        cdef Basis* measured = <Basis*>&self.measured[0, 0, 0]
+        cdef Basis* expected = <Basis*>&self.expected[0, 0, 0]
+        cdef int misses
+        self.tolerance, self.adaptation, self.alike = tolerance, adaptation, alike
+        self.rank, self.most_misses, self.count = basis.shape[0], most_misses, flood + 1
+        self.inverse_metric = np.linalg.inv(np.inner(basis, basis))
+        np.asarray(self.expected)[seed, :self.rank] = basis
+        measured[seed], self.owner[seed], self.fit[seed] = expected[seed], flood, True
+        self.sure[0] = seed
         with nogil:
-            for k in range(vectors.shape[0]):
-                vector = <Vector*>&vectors[k, 0]
-                # A candidate has the noise of the one pair that it came from, so a few steps
-                # correct it before it is judged.
-                if self.misfit(vector, patch, 4, tolerance, alike, 1) < 1:
-                    misfits[k] = self.misfit(vector, patch, patch.shape[0], tolerance, alike, worst)
-        return np.asarray(misfits)
+            while size < most and (sure < sure_end or unsure < unsure_end):
+                team.check()
+                if sure < sure_end:
+                    place, sure = self.sure[sure], sure + 1
+                else:
+                    place, unsure = self.unsure[unsure], unsure + 1
+                self.lookup.search(
+                    position(self.lookup.grid.points + place),
+                    reach,
+                    own if sublattice and self.lookup.species[place] != own else ANY,
+                    &near,
+                )
+                for i in range(near.count):
+                    other = places[i]
+                    if self.fit[other] or self.tried[other] == TRIES * (flood + 1):
+                        continue
+                    self.tried[other] = max(self.tried[other], TRIES * flood) + 1
+                    self.owner[other] = flood
+                    if sublattice and self.lookup.species[other] != own:
+                        measured[other], expected[other] = measured[place], expected[place]
+                        misses = 1
+                    else:
+                        measured[other] = expected[other] = expected[place]
+                        misses = self.measure(other, measured + other, expected + other)
+                    if misses == 0:
+                        self.sure[sure_end], sure_end = other, sure_end + 1
+                    elif misses > 0:
+                        self.unsure[unsure_end], unsure_end = other, unsure_end + 1
+                    self.fit[other], size = misses >= 0, size + (misses >= 0)
+        return size
 
-    cdef double misfit(
-        self,
-        Vector* vector,
-        const int32_t[::1] patch,
-        int64_t count,
-        double tolerance,
-        bint alike,
-        double worst,
-    ) noexcept nogil:
-        """Step to and fro from `count` particles, and move `vector` to the mean of the steps."""
-        cdef Vector offset, total = Vector(0, 0, 0)
-        cdef double squares = 0, sign
-        cdef int64_t i, misses = 0
-        count = 2 * min(count, patch.shape[0])
-        for i in range(count):
-            sign = 1 - 2 * (i & 1)
-            if self.step(
-                patch[i >> 1], moved(Vector(0, 0, 0), sign, vector[0]), tolerance, alike, &offset
-            ) < 0:
-                misses += 1
-                if misses > min(worst * count, 2.5 + 0.4 * i):
-                    return 1
-            else:
-                total, squares = moved(total, sign, offset), squares + dot(offset, offset)
-        vector[0] = moved(vector[0], 1.0 / (count - misses or 1), total)
-        squares -= dot(total, total) / (count - misses or 1)
-        return (misses + squares / (tolerance * tolerance)) / count
+    cdef int measure(self, int32_t place, Basis* measured, Basis* expected) noexcept nogil:
+        """Step to and fro along a basis. If the particle fits, correct the two copies of that basis
+        and return how many steps were empty, or else return -1.
+
+        It fits if it has a step along each axis, and no more than `most_misses` are empty. Four
+        steps could be occupied by chance, so a basis of two is joined by its sum and difference.
+        """
+        cdef Vector[4] steps, corrections, duals
+        cdef Vector offset, total
+        cdef int misses = 0, hits, j, k, sign
+        for k in range(self.rank):
+            steps[k] = Vector(expected.rows[k][0], expected.rows[k][1], expected.rows[k][2])
+        if self.rank == 2:
+            steps[2], steps[3] = moved(steps[0], 1, steps[1]), moved(steps[0], -1, steps[1])
+        for k in range(4 if self.rank == 2 else 3):
+            hits, total = 0, ZERO
+            for sign in range(-1, 2, 2):
+                if self.lookup.step(
+                    place, moved(ZERO, sign, steps[k]), self.tolerance, self.alike, &offset
+                ) >= 0:
+                    hits, total = hits + 1, moved(total, sign, offset)
+            misses += 2 - hits
+            if misses > self.most_misses or not hits:
+                return -1
+            corrections[k] = moved(ZERO, 1.0 / hits, total)
+        for k in range(self.rank):
+            store(measured.rows[k], moved(steps[k], 1, corrections[k]))
+            steps[k] = moved(steps[k], self.adaptation, corrections[k])
+        if misses:  # chance fits at a boundary could turn the basis into the next grain's
+            return misses
+        # What is passed on may turn but not stretch, or it would drift into any lattice. With G the
+        # seed's metric, (3 B − B Bᵀ G⁻¹ B) / 2 is a step of Newton's method towards that metric.
+        for k in range(self.rank):
+            duals[k] = ZERO
+            for j in range(self.rank):
+                duals[k] = moved(duals[k], self.inverse_metric[k, j], steps[j])
+        for k in range(self.rank):
+            total = moved(ZERO, 1.5, steps[k])
+            for j in range(self.rank):
+                total = moved(total, -0.5 * dot(steps[k], steps[j]), duals[j])
+            store(expected.rows[k], total)
+        return 0
+
+
+cdef inline void store(float* row, Vector vector) noexcept nogil:
+    row[0], row[1], row[2] = <float>vector.x, <float>vector.y, <float>vector.z

@@ -10,7 +10,8 @@ from ..convert.types import BoxLike, NodeValues, Partition, SampleLike
 from ..core import checks, tasks
 from ..core.arrays import Labels
 from ..core.partition import largest_first
-from .grain_search import find_grains
+from ..space.order import crystal_field
+from .polycrystal.search import find_grains
 
 _MIN_ANGLE = 3.0
 
@@ -19,6 +20,7 @@ _MIN_ANGLE = 3.0
 def grain_communities(
     particles_or_G: SampleLike,
     *,
+    species=None,
     min_angle: float | None = None,
     min_size: int | None = None,
     pos: NodeValues | None = None,
@@ -66,7 +68,7 @@ def grain_communities(
     sample = read_sample(particles_or_G, pos, box, workers)
     labels = np.arange(len(sample.particles), dtype=np.int32)
     if len(labels) > 1:
-        field = sample.order_field(workers)
+        field = crystal_field(sample.geometry, None if sample.particles.types is None else np.unique(sample.particles.types, return_inverse=True)[1].astype(np.int32), workers)
         grains = find_grains(field, math.radians(angle), size, seed)
         # A grain has more than one particle, so its label and the lone ones' fit below the count.
         labels[field.places] = np.where(grains < 0, grains.max() + np.cumsum(grains < 0), grains)

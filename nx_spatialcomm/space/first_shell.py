@@ -1,12 +1,11 @@
-"""Neighbours with no cutoff to choose: the k nearest, and the first shell."""
+"""The first shell of neighbours, with no cutoff to choose."""
 
 import numpy as np
 from scipy.special import gammaincinv
 
-from ..core import checks
-from ..core.arrays import Floats, Nodes
+from ..core.arrays import Floats
 from .geometry import Box
-from .neighbours import Pairs, neighbours_of
+from .nearest import nearest_neighbours
 
 _SAMPLE = 1500
 #: For 2D and 3D: the neighbours in close packing, and the most that a first shell can hold.
@@ -19,25 +18,6 @@ _CLEAR_GAP = {0.5: 1.3, 0.2: 1.8, 0.05: 2.5}
 _BETTER = 2.0
 #: The first gap that scores this share of the best ends the shell.
 _RIVAL = 0.5
-
-
-def nearest(
-    positions: Floats, k: int, which: Nodes, box: Box | None, workers: int | None = None
-) -> Pairs:
-    """Pair each of `which`, as `first`, with its `k` nearest others. There must be that many."""
-    checks.within_limit("pairs", k * len(which), f"k={k}")
-    found = []
-    cutoff = _distance_to_hold(k, positions)
-    while len(which):
-        pairs = neighbours_of(positions, which, cutoff, box, workers)
-        pairs = pairs.take(np.lexsort((pairs.second, pairs.distances, pairs.first)))
-        counts = np.bincount(pairs.first, minlength=len(positions))
-        ranks = np.arange(len(pairs.first)) - (np.cumsum(counts) - counts)[pairs.first]
-        found.append(pairs.take((ranks < k) & (counts[pairs.first] >= k)))
-        which = which[counts[which] < k]
-        # Few that still look can afford to look far, and an outlier may have to.
-        cutoff *= 1.3 if len(which) > 100 else 4 if box is None else 2
-    return Pairs.join(found)
 
 
 def first_shell(
@@ -68,17 +48,19 @@ def shell_cutoff(
     k = min(_LARGEST_SHELL[dimensions] + 1, count - 1)
     if k < 1:
         return 0.0
-    pairs = nearest(positions, k, _sample(count, _SAMPLE), box, workers)
-    distances = pairs.distances.reshape(-1, k)
+    # The same scattered rows on every call. A stride could beat with a lattice.
+    rows = np.random.default_rng(0).choice(count, min(_SAMPLE, count), replace=False)
+    others, distances = nearest_neighbours(positions, k, box, rows.astype(np.int32), workers)
     if not np.median(distances[:, 0]):
-        i = np.argmin(pairs.distances)
+        i = np.argmin(distances[:, 0])
         raise ValueError(
-            f"most particles coincide with another, as rows {pairs.first[i]} and "
-            f"{pairs.second[i]} do at {positions[pairs.first[i]].tolist()}: remove the repeats"
+            f"most particles coincide with another, as rows {rows[i]} and {others[i, 0]} do at "
+            f"{positions[rows[i]].tolist()}: remove the repeats"
         )
+    least = 1e-9 * np.median(distances)
     if excess is not None:
-        distances = np.sort(distances - (excess[pairs.first] + excess[pairs.second]).reshape(-1, k))
-    distances = np.maximum(distances, 1e-9 * np.median(pairs.distances))
+        distances = np.sort(distances - excess[rows, None] - excess[others])
+    distances = np.maximum(distances, least)
     best, cutoff = 0.0, None
     for quantile in _CLEAR_GAP:
         profile = np.quantile(distances, quantile, axis=0, method="lower")
@@ -94,15 +76,6 @@ def shell_cutoff(
     return float(cutoff)
 
 
-def packing_distance(positions: Floats, box: Box | None) -> float:
-    """Return the usual distance within which a particle has the neighbours of close packing."""
-    count, dimensions = positions.shape
-    if (k := min(_CLOSE_PACKED[dimensions], count - 1)) < 1:
-        return 1.0
-    distances = nearest(positions, k, _sample(count, _SAMPLE), box).distances
-    return float(np.median(distances[k - 1 :: k])) or 1.0
-
-
 def _gap_scores(profile: Floats, quantile: float, dimensions: int) -> Floats:
     """Score the gap after each neighbour, given that `quantile` of the distance to each."""
     ranks = np.arange(1, len(profile) + 1)
@@ -113,18 +86,3 @@ def _gap_scores(profile: Floats, quantile: float, dimensions: int) -> Floats:
     # Undivided, the contrast would favour the later shells of a crystal.
     scores: Floats = clear * (contrasts - 1) / np.sqrt(ranks[:-1])
     return scores
-
-
-def _sample(count: int, size: int) -> Nodes:
-    """Return the same scattered rows on every call. A stride could beat with a lattice."""
-    return np.random.default_rng(0).choice(count, min(size, count), replace=False).astype(np.int32)
-
-
-def _distance_to_hold(k: int, positions: Floats) -> float:
-    """Estimate, from a thinned sample, a distance within which dense parts have `k` neighbours."""
-    count, dimensions = positions.shape
-    points = positions[_sample(count, 1000)]
-    distances = np.linalg.norm(points[:50, None] - points, axis=-1)
-    rank = min(4, len(points) - 1)
-    typical = np.quantile(np.partition(distances, rank)[:, rank], 0.3) or distances.max() or 1.0
-    return float(1.2 * typical * (k / rank * len(points) / count) ** (1 / dimensions))

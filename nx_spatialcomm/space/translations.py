@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels.grid import Grid
-from .._kernels.translations import Lookup
+from .._kernels.lookup import Lookup
+from .._kernels.translations import try_translations
 from ..core.arrays import Floats, Labels, Nodes
-from .first_shell import packing_distance
-from .geometry import Box
+from .first_shell import first_shell
+from .geometry import Box, _shortest_basis
 from .neighbours import wrapped
 
 #: The particles of a patch, in 2D and 3D: enough to span the layers of a polytype.
@@ -32,7 +33,11 @@ WORST_MISFIT = 0.4
 _RIVAL, _MARGIN = 1.5, 0.03
 #: Truer translations are sought up to this multiple of the first basis that passes.
 _FURTHER = 2.2
-_MOST_AROUND = 20_000
+_NEAR = 2.6
+#: A crystal that is thinner than so many spacings has translations in its plane only.
+_FILM = 2.0
+_CLOSE_PACKED = {2: 6, 3: 12}
+_SAMPLE, _MOST_AROUND = 21, 10_000
 
 
 class Matching(enum.Enum):
@@ -57,6 +62,11 @@ class Lattice(NamedTuple):
     #: The distance within which a place was taken as occupied.
     tolerance: float
 
+    @property
+    def length(self) -> float:
+        """That of the longest of them."""
+        return float(np.linalg.norm(self.basis, axis=1).max())
+
 
 class Sites(NamedTuple):
     """Particles, sorted for looking up which lies at a given place."""
@@ -67,21 +77,42 @@ class Sites(NamedTuple):
     places: Nodes
     #: The species at each place.
     species: Labels
+    #: Whether there are several.
+    mixed: bool
     dimensions: int
     #: The usual distance within which a particle has 6 neighbours in 2D, or 12 in 3D.
     spacing: float
 
     @classmethod
-    def of(cls, positions: Floats, box: Box | None, species: Labels | None = None) -> "Sites":
+    def of(
+        cls,
+        positions: Floats,
+        box: Box | None,
+        species: Labels | None = None,
+        reach: Floats | float | None = None,
+    ) -> "Sites":
+        """Sort particles into cells of twice the longest `reach`, by default the first shell's."""
         count, dimensions = positions.shape
-        spacing, numbers = packing_distance(positions, box), np.arange(count, dtype=np.int32)
-        grid = Grid(wrapped(positions, box), np.broadcast_to(spacing / 2, count), numbers)
+        reach = first_shell(positions, None, box) if reach is None else reach
+        numbers = np.arange(count, dtype=np.int32)
+        grid = Grid(wrapped(positions, box), np.broadcast_to(reach, count), numbers)
         rows, places = np.asarray(grid.names), np.empty_like(numbers)
         places[rows] = numbers
         species = np.zeros_like(numbers) if species is None else species[rows]
-        return cls(
-            Lookup(grid, species, *_periods(box)), rows, places, species, dimensions, spacing
-        )
+        lookup = Lookup(grid, species, *_periods(box))
+        sites = cls(lookup, rows, places, species, bool(species.any()), dimensions, 0.0)
+        sample = np.random.default_rng(0).integers(count, size=min(count, _SAMPLE))
+        k, start = _CLOSE_PACKED[dimensions], 2 * float(np.median(reach))
+        spacings = [sites.distance_to(place, k, start) for place in sample]
+        return sites._replace(spacing=float(np.median(spacings)))
+
+    def distance_to(self, place: int, k: int, guess: float) -> float:
+        """Return that to the `k`th neighbour, or four times the `guess` if it is further."""
+        for radius in (1.2 * guess, 2 * guess, 4 * guess):
+            _, vectors = self.lookup.around(place, radius, _MOST_AROUND)
+            if len(vectors) > k:
+                return math.sqrt(np.partition(np.einsum("ij,ij->i", vectors, vectors), k)[k])
+        return radius
 
     def around(self, row: int, radius: float) -> tuple[Nodes, Floats]:
         """Return the particles within `radius` of one, itself too, and the vectors to them."""
@@ -93,25 +124,33 @@ class Sites(NamedTuple):
         ends, offsets = self.lookup.steps(self.places[rows], _in_3d(vectors), tolerance)
         return np.where(ends < 0, ends, self.rows[ends]), offsets[..., : self.dimensions]
 
-    def lattice_at(self, row: int, rank: int | None = None) -> Lattice | None:
-        """Return the lattice about a particle, if any. With `rank` 2, a sheet's is sought in 3D."""
-        for matching in Matching if self.species.any() else [Matching.POSITIONS]:
-            if lattice := self.probe(self.places[row], matching, rank or self.dimensions, LONGEST):
-                return lattice
+    def lattice_at(self, row: int, longest: float = LONGEST) -> Lattice | None:
+        """Return the lattice about a particle, if it has one within so many spacings."""
+        place = self.places[row]
+        matchings = list(Matching) if self.mixed else [Matching.POSITIONS]
+        # Most cells are small, and a short look is far cheaper.
+        for radius in sorted({min(_NEAR, longest), longest}):
+            places, vectors = self.lookup.around(place, radius * self.spacing, _MOST_AROUND)
+            if not _PATCH[self.dimensions] <= len(places) < _MOST_AROUND:
+                return None
+            order = np.argsort(np.einsum("ij,ij->i", vectors, vectors))
+            places, vectors = places[order], vectors[order]
+            rank = 2 if self.dimensions == 2 or _is_film(vectors, self.spacing) else 3
+            for matching in matchings:
+                if lattice := self._probe(place, places, vectors, matching, rank):
+                    if radius == longest or _FURTHER * lattice.length < radius * self.spacing:
+                        return lattice
+                    break
         return None
 
-    def probe(self, place: int, matching: Matching, rank: int, longest: float) -> Lattice | None:
-        """Try the vectors from one particle to those about it as translations of its patch."""
-        alike, own = matching is not Matching.POSITIONS, self.species[place]
-        places, vectors = self.lookup.around(place, longest * self.spacing, _MOST_AROUND)
-        if not _PATCH[self.dimensions] <= len(places) < _MOST_AROUND:
-            return None
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        order = np.argsort(lengths)
-        places, vectors, lengths = places[order], vectors[order], lengths[order]
-        same = self.species[places] == own
+    def _probe(
+        self, place: int, places: Nodes, vectors: Floats, matching: Matching, rank: int
+    ) -> Lattice | None:
+        """Try the `vectors` from a particle to those about it, nearest first, on its patch."""
+        alike, same = matching is not Matching.POSITIONS, self.species[places] == self.species[place]
         patch = (places[same] if matching is Matching.SUBLATTICE else places)[: _PATCH[rank]]
-        tolerance = _TOLERANCE[self.dimensions] * lengths[6 * (self.dimensions - 1)]
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        tolerance = _TOLERANCE[rank] * lengths[_CLOSE_PACKED[rank]]
         # Of t and −t, one will do.
         tried = (lengths > 2 * tolerance) & (vectors[:, 0] > -tolerance) & (same | (not alike))
         vectors, lengths = vectors[tried], lengths[tried]
@@ -119,7 +158,7 @@ class Sites(NamedTuple):
         misfits, limit = np.empty(0), math.inf
         while len(misfits) < len(vectors) and lengths[len(misfits)] < limit:
             batch = vectors[len(misfits) : 2 * len(misfits) + 24]
-            more = self.lookup.try_translations(batch, patch, tolerance, alike, WORST_MISFIT)
+            more = try_translations(self.lookup, batch, patch, tolerance, alike, WORST_MISFIT)
             misfits = np.append(misfits, more)
             passed = np.flatnonzero(misfits <= WORST_MISFIT)
             if len(first := _independent(vectors, passed, rank, tolerance)) == rank:
@@ -131,8 +170,15 @@ class Sites(NamedTuple):
         true = true[np.argsort(np.linalg.norm(vectors[true], axis=1))]
         if len(basis := _independent(vectors, true, rank, tolerance)) < rank:
             return None
-        rows = vectors[basis, : self.dimensions]
+        rows = _shortest_basis(vectors[basis, : self.dimensions])
         return Lattice(rows, float(misfits[basis].max()), matching, float(tolerance))
+
+
+def _is_film(vectors: Floats, spacing: float) -> bool:
+    """Whether the particles about one lie in a thin slab."""
+    offsets = vectors - vectors.mean(axis=0)
+    normal = np.linalg.eigh(offsets.T @ offsets)[1][:, 0]
+    return bool(np.ptp(offsets @ normal) < _FILM * spacing)
 
 
 def _independent(vectors: Floats, order: Nodes, rank: int, tolerance: float) -> list[int]:

@@ -64,7 +64,9 @@ def unit_cell(name):
     symbols = [symbol for symbol, places in sites.items() for _ in places]
     angles = [90, 90, 120 if 143 <= group <= 194 else 90]
     basis = [place for places in sites.values() for place in places]
-    return crystal(symbols, basis, abs(group), setting=1 + (group < 0), cellpar=edges + angles)
+    return crystal(
+        symbols, basis, spacegroup=abs(group), setting=1 + (group < 0), cellpar=edges + angles
+    )
 
 
 def polycrystal(names, n=8000, grains=4, noise=0.04, seed=0, turns=None):

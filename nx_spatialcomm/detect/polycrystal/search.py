@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._kernels import domains
-from ..core.arrays import Flags, Floats, Labels, Nodes
-from ..potts import solver
-from ..potts.hamiltonian import absolute_potts
-from ..space.order import OrderField, over_rows
-from .merging import Regions, merge_in_rounds
+from ..._kernels import domains
+from ...core.arrays import Flags, Floats, Labels, Nodes
+from ...potts import solver
+from ...potts.hamiltonian import absolute_potts
+from ...space.order import OrderField, over_rows
+from ...potts.merging import Regions, merge_in_rounds
 
 #: The γ of patches of some dozens of particles, which no low-angle boundary runs through.
 _RESOLUTION = 0.004
@@ -93,11 +93,11 @@ class _Search:
         steps = regions.lengths * self._angles(regions)
         regions = regions._replace(borders=np.column_stack([regions.lengths, steps]))
 
-        def leanings(regions: Regions, stage: float) -> Floats:
+        def affinities(regions: Regions, stage: float) -> Floats:
             steps = regions.borders[:, 1] / regions.lengths
             return stage - np.minimum(self._angles(regions), steps / _SMOOTH) / self.min_angle
 
-        return _renamed(labels, merge_in_rounds(regions, leanings, _STAGES, self.seed)[1])
+        return _renamed(labels, merge_in_rounds(regions, affinities, _STAGES, self.seed)[1])
 
     def regrown(self, labels: Labels, kept: Flags) -> Labels:
         """Dissolve the regions not `kept`, and add to the rest the particles that resemble them."""

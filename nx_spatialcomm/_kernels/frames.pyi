@@ -1,0 +1,3 @@
+from ..core.arrays import Floats, Nodes, Offsets
+
+def transport(indptr: Offsets, indices: Nodes, directions: Floats) -> Floats: ...

@@ -1,0 +1,1 @@
+"""The steps from a field of orientations to grains."""

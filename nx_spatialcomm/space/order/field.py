@@ -1,0 +1,92 @@
+"""The order of every particle of a sample, and the sums and weights that follow from it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._kernels import bond_order, domains
+from ...core.arrays import Flags, Floats, Labels, Nodes
+from ...core.graph import Graph
+from ...core.partition import community_count
+from ..geometry import Geometry
+from .bonds import HARMONICS, Shells, Vectors, bond_order_of
+from .threads import over_rows
+
+_SAMPLED_BONDS = 50_000
+#: Neighbours this close in orientation attract however perfect the rest of the sample is.
+_ALIKE = math.radians(1)
+
+
+class OrderField(NamedTuple):
+    """A vector for each particle, with the particles sorted so that neighbours are close.
+
+    Its direction stands for the crystal's orientation there, and its length for the order.
+    """
+
+    #: For each particle here, its place in the user's order.
+    places: Nodes
+    shell: Graph
+    vectors: Vectors
+    ordered: Flags
+    #: Those of the crystals: 2 for a sheet in 3D.
+    dimensions: int
+    #: How many turns leave a 2D crystal's vector as it was, in a full circle.
+    fold: int
+    #: How far a vector of length 1 moves for each radian that its crystal turns.
+    rate: float
+    workers: int | None
+
+    @classmethod
+    def of(cls, geometry: Geometry, workers: int | None = None) -> "OrderField":
+        """Return the bond order of the first shells, which is quick but suits simple crystals."""
+        return cls.of_shells(Shells.first(geometry, None, workers), workers)
+
+    @classmethod
+    def of_shells(cls, shells: Shells, workers: int | None) -> "OrderField":
+        shell, vectors, ordered, fold = bond_order_of(shells, workers)
+        solid = vectors.shape[1] == HARMONICS
+        rate = math.sqrt(fold * (fold + 1) / 3) if solid else fold
+        return cls(shells.sites.rows, shell, vectors, ordered, 2 + solid, fold, rate, workers)
+
+    def couplings(self, least: float = -math.inf) -> Graph:
+        """Return the weight exp(−d/3s) − 1/e of each bond where it exceeds `least`.
+
+        d is the squared distance between the two vectors, and s its lower quartile, which measures
+        the sample's noise. A bond to a particle that is not ordered has the least weight, −1/e.
+        """
+        arguments = self.vectors, self.ordered, 1 / self._scale(), least
+        parts = over_rows(bond_order.couplings, self.shell, self.workers, *arguments)
+        nothing = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0)
+        degrees, indices, weights = map(np.concatenate, zip(nothing, *parts, strict=True))
+        return Graph(np.cumsum(degrees), indices, weights)
+
+    def _scale(self) -> float:
+        """Return 3s, from a sample of the bonds between ordered particles."""
+        indptr, indices = self.shell[:2]
+        entries = np.arange(0, len(indices), len(indices) // _SAMPLED_BONDS + 1)
+        first, second = np.searchsorted(indptr, entries, side="right") - 1, indices[entries]
+        both = self.ordered[first] & self.ordered[second]
+        if not both.any():
+            return 1.0
+        a, b = self.vectors[first[both]], self.vectors[second[both]]
+        noise = np.quantile(np.square(a - b).sum(axis=1), 0.25)
+        return float(max(3 * noise, (self.rate * _ALIKE) ** 2 * np.square(a).sum(axis=1).mean()))
+
+    def sums(self, labels: Labels, among: Flags | None = None) -> Floats:
+        """Return a row for each label from 0: its particles `among`, then their summed vector."""
+        among = np.ones(len(labels), bool) if among is None else among
+        return bond_order.sum_by_label(self.vectors, labels, among, community_count(labels))
+
+    def crossings(self, labels: Labels) -> tuple[Nodes, Nodes, Floats]:
+        """Return pairs of labels from 0, which may repeat, and how many bonds join them."""
+        parts = over_rows(domains.crossings, self.shell, self.workers, labels)
+        first, second, bonds = np.concatenate([np.empty((0, 3), np.int32), *parts]).T
+        return first.copy(), second.copy(), bonds.astype(np.float64)
+
+    def angles_between(self, a: Floats, b: Floats) -> Floats:
+        """Return the turn from each vector of `a` to that of `b`. In 3D it holds for small ones."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", a, a) * np.einsum("ij,ij->i", b, b))
+        cosines = np.einsum("ij,ij->i", a, b) / np.maximum(lengths, 1e-300)
+        angles: Floats = np.arccos(np.clip(cosines, -1, 1)) / self.rate
+        return angles

@@ -1,0 +1,93 @@
+"""Spread each lattice that is found over the particles that lie in it.
+
+A flood starts at a particle with the translations found there, and measures them again at each
+particle that it reaches. So it follows a bent crystal and crosses a low-angle boundary, but stops
+at any other. Its cost for each particle does not depend on the size of the unit cell.
+"""
+
+import math
+
+import numpy as np
+
+from ..._kernels import translations
+from ...core import tasks
+from ..translations import LONGEST, Lattice, Matching, Sites
+
+#: A lattice is taken from the best of so many particles about its seed. One at the edge of a grain
+#: can miss a translation, or take for one a vector that only nearly is.
+_SECOND_OPINIONS = 4
+#: A flood's tolerance, over the root mean square of what its seed's patch was off by.
+_TOLERANCE = 2.2
+#: As a share of the probe's tolerance, it is never below the first of these. Below the second,
+#: chance fits are so rare that a particle needs steps to one side only, as at a grain's very edge.
+_TIGHTEST, _TIGHT = 0.5, 0.7
+#: The share of its own correction to the basis that a particle passes on, for two and for three
+#: translations. A sheet bends far more than a solid.
+_ADAPTATION = {2: 0.2, 3: 0.2}
+#: The neighbours that hold any crystal together, even across the gap between graphite's layers.
+_JOINED = {2: 8, 3: 16}
+#: One particle in so many is tried as a seed, where no flood has been.
+_SEED_SPACING = 12
+#: After so many seeds have failed, cells far larger than any so far are no longer sought.
+_PATIENCE = 100
+#: Seeding ends when this many have failed, and one more for each so many particles.
+_FAILURES, _PARTICLES_PER_FAILURE = 500, 300
+
+
+class Floods:
+    """The floods of one sample. Particles are named by their places in `sites`."""
+
+    def __init__(self, sites: Sites) -> None:
+        self.sites = sites
+        self.state = translations.Floods(sites.lookup)
+        self.lattices: list[Lattice] = []
+        #: For each, the distance within which its particles are neighbours.
+        self.cutoffs: list[float] = []
+
+    def add(self, place: int, lattice: Lattice, most: int | None = None) -> int:
+        """Spread a lattice from a particle, and return how many it takes, up to about `most`."""
+        sites, rank = self.sites, len(lattice.basis)
+        cutoff = 1.02 * sites.distance_to(place, _JOINED[rank], sites.spacing)
+        basis = np.pad(lattice.basis, [(0, 0), (0, 3 - sites.dimensions)])
+        patch, _ = sites.around(sites.rows[place], 1.5 * sites.spacing)
+        ends, offsets = sites.steps(patch, lattice.basis, lattice.tolerance)
+        scatter = math.sqrt(np.square(offsets).sum() / max(np.count_nonzero(ends >= 0), 1))
+        tightness = min(max(_TOLERANCE * scatter / lattice.tolerance, _TIGHTEST), 1)
+        tolerance, misses = tightness * lattice.tolerance, 2 + (tightness < _TIGHT)
+        species = lattice.matching is not Matching.POSITIONS, lattice.matching is Matching.SUBLATTICE
+        most = most or len(sites.rows)
+        self.lattices.append(lattice)
+        self.cutoffs.append(cutoff)
+        return tasks.run(
+            lambda team: self.state.add(
+                place, basis, tolerance, misses, _ADAPTATION[rank], cutoff, *species, most, team
+            ),
+            work=most / 10,
+            workers=1,
+        )
+
+    def fill(self, seeds: list[int]) -> None:
+        """Flood every crystal of the sample, starting with those at `seeds`."""
+        count, failures, longest = len(self.sites.rows), 0, 0.0
+        scattered = np.random.default_rng(0).choice(count, count // _SEED_SPACING, replace=False)
+        for place in [*seeds, *scattered.tolist()]:
+            if self.state.owners[place] >= 0:
+                continue
+            limit = LONGEST if failures < _PATIENCE else min(longest, LONGEST)
+            if lattice := self.sites.lattice_at(self.sites.rows[place], limit):
+                self.add(*self.surest(place, lattice, limit))
+                longest = max(longest, 1.5 * self.lattices[-1].length / self.sites.spacing, 2.0)
+            elif (failures := failures + 1) > _FAILURES + count / _PARTICLES_PER_FAILURE:
+                break
+
+    def surest(self, place: int, lattice: Lattice, longest: float = LONGEST) -> tuple[int, Lattice]:
+        """Move from a seed towards where its lattice fits best."""
+        sites, rng = self.sites, np.random.default_rng(place)
+        for _ in range(_SECOND_OPINIONS):
+            near, _ = sites.around(sites.rows[place], 2 * sites.spacing)
+            row = int(rng.choice(near))
+            if self.state.owners[sites.places[row]] < 0:
+                other = sites.lattice_at(row, longest)
+                if other and other.misfit < lattice.misfit:
+                    place, lattice = int(sites.places[row]), other
+        return place, lattice

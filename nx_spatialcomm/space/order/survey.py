@@ -1,0 +1,86 @@
+"""Choose the bonds by which a sample's orientations are read: its first shells, or translations.
+
+The first shell is quickest, and sees crystals of a few dozen particles. It stands for the lattice
+where all sites are alike and no orientation passes for another. Probes look for any other crystal.
+"""
+
+import math
+from itertools import product
+
+import numpy as np
+
+from ..._kernels import domains
+from ...core.arrays import Labels, Nodes
+from ..geometry import Geometry
+from ..translations import Lattice, Sites
+from .bonds import Shells
+from .field import OrderField
+from .floods import Floods
+from .lattice_order import lattice_order
+
+#: Probes go to so many particles at random, and to one more for each so many of the sample.
+_PROBES, _PARTICLES_PER_PROBE = 12, 20_000
+#: They also go to one in so many of those that have no order near them, up to a limit.
+_DISORDERED_PER_PROBE, _MOST_PROBES = 150, 100
+#: Translations whose lengths differ by less than this share may be equal ones, strained.
+_STRAIN = 0.1
+#: The least size, in 2D and 3D, of a crystal for which translations are used.
+_SMALLEST = {2: 100, 3: 250}
+
+
+def crystal_field(geometry: Geometry, species: Labels | None, workers: int | None) -> OrderField:
+    """Return a field in which every crystal of the sample is ordered."""
+    shells = Shells.first(geometry, species, workers)
+    field = OrderField.of_shells(shells, workers)
+    if (seed := _unread_crystal(shells.sites, field)) is None:
+        return field
+    geometry, spacing = shells.geometry, shells.sites.spacing
+    del shells, field
+    floods = Floods(Sites.of(geometry.points, geometry.box, species, spacing / 2))
+    floods.fill([floods.sites.places[seed]])
+    return lattice_order(geometry, floods, workers)
+
+
+def _unread_crystal(sites: Sites, field: OrderField) -> int | None:
+    """Return the row of a particle in a crystal that the first shells misread, if one is found."""
+    floods = None
+    for place in _probes(field).tolist():
+        if floods and floods.state.owners[place] >= 0:
+            continue
+        lattice = sites.lattice_at(sites.rows[place])
+        if lattice is None or _is_read(sites, field, place, lattice):
+            continue
+        floods = floods or Floods(sites)
+        place, lattice = floods.surest(place, lattice)
+        enough = min(_SMALLEST[len(lattice.basis)], len(sites.rows) // 2)
+        if not _is_read(sites, field, place, lattice) and floods.add(place, lattice, enough) >= enough:
+            return int(sites.rows[place])
+    return None
+
+
+def _probes(field: OrderField) -> Nodes:
+    count, rng = len(field.places), np.random.default_rng(0)
+    loose = np.flatnonzero(~field.ordered).astype(np.int32)
+    loose = loose[~domains.near(*field.shell[:2], field.ordered, loose, 1)[loose]]
+    wanted = min(math.ceil(len(loose) / _DISORDERED_PER_PROBE), _MOST_PROBES)
+    anywhere = rng.choice(count, min(_PROBES + count // _PARTICLES_PER_PROBE, count), replace=False)
+    return np.append(anywhere, rng.choice(loose, wanted, replace=False)).astype(np.int32)
+
+
+def _is_read(sites: Sites, field: OrderField, place: int, lattice: Lattice) -> bool:
+    """Whether the first shells about a particle tell the orientation of the lattice there."""
+    basis, rank = lattice.basis, len(lattice.basis)
+    if rank != field.dimensions:
+        return False
+    # With one or two sites in a cell, an inversion takes each to any other, and bond order is even.
+    radius = 2 * sites.spacing
+    rows, _ = sites.around(sites.rows[place], radius)
+    ball = math.pi * radius**2 if rank == 2 else 4 / 3 * math.pi * radius**3
+    if len(rows) * math.sqrt(np.linalg.det(basis @ basis.T)) / ball > 2.6:
+        return False
+    # A lattice of less symmetry than the vector's has different orientations that look the same.
+    lengths = np.linalg.norm(np.array(list(product((-1, 0, 1), repeat=rank))) @ basis, axis=1)
+    shortest = np.count_nonzero(lengths <= (1 + _STRAIN) * lengths[lengths > 0].min()) - 1
+    if shortest < 6 if rank == 3 else shortest != field.fold:
+        return False
+    return bool(field.ordered[sites.places[rows]].mean() > 0.5)
