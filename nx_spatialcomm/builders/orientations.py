@@ -1,7 +1,10 @@
 """The graph whose weights say how well neighbours' lattices align."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, TypedDict, Unpack, overload
 
+from ..convert.crystals import read_order
 from ..convert.samples import read_sample
 from ..convert.types import (
     BoxLike,
@@ -11,6 +14,7 @@ from ..convert.types import (
     SampleLike,
     SparseMatrix,
 )
+from ..core.docstrings import shares_parameters
 
 if TYPE_CHECKING:
     import igraph
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
 
 
 class _Options(TypedDict, total=False):
+    species: NodeValues | None
     pos: NodeValues | None
     box: BoxLike | None
     workers: int | None
@@ -26,11 +31,11 @@ class _Options(TypedDict, total=False):
 @overload
 def orientation_graph(
     particles_or_G: IgraphGraph, *, create_using: None = None, **options: Unpack[_Options]
-) -> "igraph.Graph": ...
+) -> igraph.Graph: ...
 @overload
 def orientation_graph(
     particles_or_G: SparseMatrix, *, create_using: None = None, **options: Unpack[_Options]
-) -> "csr_array": ...
+) -> csr_array: ...
 @overload
 def orientation_graph(
     particles_or_G: SampleLike,
@@ -38,29 +43,39 @@ def orientation_graph(
     create_using: type[Built] | None = None,
     **options: Unpack[_Options],
 ) -> Built: ...
+@shares_parameters()
 def orientation_graph(
     particles_or_G: SampleLike,
     *,
+    species: NodeValues | None = None,
     pos: NodeValues | None = None,
     box: BoxLike | None = None,
     create_using: type[Built] | None = None,
     workers: int | None = None,
 ) -> Built:
-    """Join first-shell neighbours by signed weights, from their bond-orientational order.
+    """Join neighbours by signed weights that say how well the crystal at each aligns.
 
-    A weight is the review's V̄ − V, with misorientation as V. It runs from 1 − 1/e, for two
-    particles of one orientation, to −1/e, across a boundary or where either has no order. The
-    Potts communities of this graph are patches of single crystal; :func:`grain_communities` merges
-    them into grains.
+    A weight runs from 1 − 1/e, for two particles of one orientation, to −1/e, across a boundary or
+    where either has no order. The Potts communities of this graph are patches of single crystal,
+    which :func:`grain_communities` merges into grains.
 
     Parameters
     ----------
-    particles_or_G : particles, or graph with positions
-        As in :func:`grain_communities`.
-    pos, box, workers
-        As in :func:`grain_communities`.
-    create_using : type, optional
-        As in :func:`neighbour_graph`.
+    particles_or_G : Particles, ase.Atoms, DataFrame, array of positions, or graph with positions
+        In 2D or 3D, and any units. A graph's own edges play no part.
+    species : array_like, str or dict, optional
+        The species of each particle, or the name of the column or node attribute that holds them.
+        By default the sample's types, if it has any.
+    pos, box, create_using, workers
+
+    Returns
+    -------
+    graph
+        Of the kind that `create_using` names, or else of the sample's own kind.
+
+    See Also
+    --------
+    grain_communities : The formula of the weights, and the grains that follow from them.
 
     Examples
     --------
@@ -69,7 +84,7 @@ def orientation_graph(
     {0.632}
     """
     sample = read_sample(particles_or_G, pos, box, workers)
-    field = sample.order_field(workers)
+    field = read_order(sample, species, workers)
     _, first, second, weights, _ = field.couplings().edges()
     first, second = field.places[first], field.places[second]
     return sample.graph(first, second, create_using, weights, missing_weight=1.0)

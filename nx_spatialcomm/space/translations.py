@@ -147,7 +147,10 @@ class Sites(NamedTuple):
         self, place: int, places: Nodes, vectors: Floats, matching: Matching, rank: int
     ) -> Lattice | None:
         """Try the `vectors` from a particle to those about it, nearest first, on its patch."""
-        alike, same = matching is not Matching.POSITIONS, self.species[places] == self.species[place]
+        alike, same = (
+            matching is not Matching.POSITIONS,
+            self.species[places] == self.species[place],
+        )
         patch = (places[same] if matching is Matching.SUBLATTICE else places)[: _PATCH[rank]]
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         tolerance = _TOLERANCE[rank] * lengths[_CLOSE_PACKED[rank]]

@@ -13,8 +13,8 @@ from ..._kernels import domains
 from ...core.arrays import Flags, Floats, Labels, Nodes
 from ...potts import solver
 from ...potts.hamiltonian import absolute_potts
-from ...space.order import OrderField, over_rows
 from ...potts.merging import Regions, merge_in_rounds
+from ...space.order import OrderField, over_rows
 
 #: The γ of patches of some dozens of particles, which no low-angle boundary runs through.
 _RESOLUTION = 0.004
@@ -45,9 +45,11 @@ _LEFT_STANDING = 0.08
 _SEAM_DEPTH = 3
 
 
-def find_grains(field: OrderField, min_angle: float, min_size: int | None, seed: int) -> Labels:
+def find_grains(
+    field: OrderField, min_angle: float, min_size: int | None, seed: int, whole: int | None = None
+) -> Labels:
     """Return each particle's grain. `min_angle` is in radians."""
-    patches = _patches(field, seed)
+    patches = _patches(field, seed, whole or len(field.places))
     search = _Search(field, patches >= 0, min_angle, seed)
     labels = search.merged(patches)
     labels = search.merged(search.regrown(labels, _sizes(labels) >= _FEWEST_ORDERED))
@@ -68,11 +70,11 @@ def find_grains(field: OrderField, min_angle: float, min_size: int | None, seed:
     return labels
 
 
-def _patches(field: OrderField, seed: int) -> Labels:
+def _patches(field: OrderField, seed: int, whole: int) -> Labels:
     """Solve the Potts model whose V is the misorientation of neighbours."""
     # At so low a γ, a repulsive bond costs next to what a missing one does, which needs no memory.
     model = absolute_potts(field.couplings(least=0), 1.0)
-    effort = min(_BUDGET // model.size, _MOST_EFFORT)
+    effort = min(_BUDGET * len(field.places) // (whole * model.size), _MOST_EFFORT)
     mode = solver.Mode.FULL if effort else solver.Mode.DRAFT
     problem = solver.Problem(model, _RESOLUTION, max(effort, 1), mode=mode)
     labels = solver.search(problem, seed, workers=field.workers).labels

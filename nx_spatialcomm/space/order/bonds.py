@@ -52,7 +52,9 @@ class Shells(NamedTuple):
     @classmethod
     def first(cls, geometry: Geometry, species: Labels | None, workers: int | None) -> "Shells":
         reach = first_shell(geometry.points, geometry.radii, geometry.box, workers)
-        return cls.within(_flattened(geometry, 2 * float(np.median(reach))), reach, species, workers)
+        return cls.within(
+            _flattened(geometry, 2 * float(np.median(reach))), reach, species, workers
+        )
 
     @classmethod
     def within(

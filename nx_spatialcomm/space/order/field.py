@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._kernels import bond_order, domains
-from ...core.arrays import Flags, Floats, Labels, Nodes
+from ...core.arrays import ONES, Flags, Floats, Labels, Nodes, Offsets
 from ...core.graph import Graph
 from ...core.partition import community_count
 from ..geometry import Geometry
@@ -49,6 +49,16 @@ class OrderField(NamedTuple):
         rate = math.sqrt(fold * (fold + 1) / 3) if solid else fold
         return cls(shells.sites.rows, shell, vectors, ordered, 2 + solid, fold, rate, workers)
 
+    def take(self, rows: Offsets) -> "OrderField":
+        """Return the field of these particles alone, which are in ascending order."""
+        numbers = np.full(len(self.places), -1, np.int32)
+        numbers[rows] = np.arange(len(rows))
+        ends, starts = neighbours_in_runs(self.shell, rows)
+        kept = numbers[ends] >= 0
+        shell = Graph(np.append(0, np.cumsum(kept))[starts], numbers[ends[kept]], ONES)
+        arrays = {name: getattr(self, name)[rows] for name in ("places", "vectors", "ordered")}
+        return self._replace(shell=shell, **arrays)
+
     def couplings(self, least: float = -math.inf) -> Graph:
         """Return the weight exp(−d/3s) − 1/e of each bond where it exceeds `least`.
 
@@ -90,3 +100,11 @@ class OrderField(NamedTuple):
         cosines = np.einsum("ij,ij->i", a, b) / np.maximum(lengths, 1e-300)
         angles: Floats = np.arccos(np.clip(cosines, -1, 1)) / self.rate
         return angles
+
+
+def neighbours_in_runs(graph: Graph, rows: Offsets) -> tuple[Nodes, Offsets]:
+    """Return the neighbours of each of `rows` in turn, and the offsets of those runs."""
+    degrees = graph.indptr[rows + 1] - graph.indptr[rows]
+    starts = np.append(0, np.cumsum(degrees))
+    entries = np.repeat(graph.indptr[rows] - starts[:-1], degrees) + np.arange(starts[-1])
+    return graph.indices[entries], starts

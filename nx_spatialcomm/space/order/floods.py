@@ -54,7 +54,10 @@ class Floods:
         scatter = math.sqrt(np.square(offsets).sum() / max(np.count_nonzero(ends >= 0), 1))
         tightness = min(max(_TOLERANCE * scatter / lattice.tolerance, _TIGHTEST), 1)
         tolerance, misses = tightness * lattice.tolerance, 2 + (tightness < _TIGHT)
-        species = lattice.matching is not Matching.POSITIONS, lattice.matching is Matching.SUBLATTICE
+        species = (
+            lattice.matching is not Matching.POSITIONS,
+            lattice.matching is Matching.SUBLATTICE,
+        )
         most = most or len(sites.rows)
         self.lattices.append(lattice)
         self.cutoffs.append(cutoff)

@@ -17,7 +17,7 @@ from ...core.partition import members
 from ..geometry import Geometry
 from . import sheets
 from .bonds import HARMONICS, Shells, Vectors
-from .field import OrderField
+from .field import OrderField, neighbours_in_runs
 from .floods import Floods
 from .threads import over_rows
 
@@ -26,7 +26,7 @@ _LENGTH = 2.0
 #: A particle is ordered if this share of its shell lies in its lattice. With less, its vector is
 #: shortened in proportion.
 _ORDERED = 0.7
-#: Two bases are of one lattice if they differ by less than this strain and this turn, and one's cell
+#: Two bases are of one lattice if they differ by less than this strain and turn, and one's cell
 #: holds no more than so many of the other's.
 _STRAIN, _TURN, _MULTIPLE = 0.06, math.radians(25), 4
 
@@ -75,12 +75,10 @@ def _borders(shell: Graph, owners: Labels, workers: int | None) -> tuple[Nodes, 
     over_rows(domains.mark_interior, shell, workers, owners, interior)
     edge = np.flatnonzero(~interior & (shell.degrees > 0))
     # For each particle at an edge, its neighbours of the lowest and of the highest flood.
-    degrees = shell.degrees[edge]
-    starts = np.cumsum(degrees) - degrees
-    near = shell.indices[np.repeat(shell.indptr[edge] - starts, degrees) + np.arange(degrees.sum())]
+    near, starts = neighbours_in_runs(shell, edge)
     keys = owners[near].astype(np.int64) << 32 | near
-    lowest = np.minimum.reduceat(keys.view(np.uint64), starts).astype(np.int32)
-    highest = np.maximum.reduceat(keys, starts).astype(np.int32)
+    lowest = np.minimum.reduceat(keys.view(np.uint64), starts[:-1]).astype(np.int32)
+    highest = np.maximum.reduceat(keys, starts[:-1]).astype(np.int32)
     differ = owners[lowest] != owners[highest]
     return lowest[differ], highest[differ]
 
@@ -125,7 +123,9 @@ def _rescaling(basis: Floats) -> Floats:
 
 def _change_of_basis(a: Floats, b: Floats) -> tuple[Floats, float] | None:
     """Return M such that M b is nearly a, if the two are of one lattice, and the turn left."""
-    if np.linalg.det(a @ a.T) < np.linalg.det(b @ b.T) / 2:  # only a larger cell is whole in another
+    if (
+        np.linalg.det(a @ a.T) < np.linalg.det(b @ b.T) / 2
+    ):  # only a larger cell is whole in another
         found = _change_of_basis(b, a)
         return found and (np.linalg.inv(found[0]), found[1])
     wholes = np.array(list(product(range(-2, 3), repeat=len(a))), float)

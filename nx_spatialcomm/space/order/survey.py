@@ -53,7 +53,10 @@ def _unread_crystal(sites: Sites, field: OrderField) -> int | None:
         floods = floods or Floods(sites)
         place, lattice = floods.surest(place, lattice)
         enough = min(_SMALLEST[len(lattice.basis)], len(sites.rows) // 2)
-        if not _is_read(sites, field, place, lattice) and floods.add(place, lattice, enough) >= enough:
+        if (
+            not _is_read(sites, field, place, lattice)
+            and floods.add(place, lattice, enough) >= enough
+        ):
             return int(sites.rows[place])
     return None
 
