@@ -29,6 +29,7 @@ include "phases/moves.pxi"
 include "phases/sweeps.pxi"
 include "phases/clusters.pxi"
 include "phases/contract.pxi"
+include "phases/prune.pxi"
 include "phases/cycle.pxi"
 include "phases/improve.pxi"
 include "phases/exhaustive.pxi"
@@ -109,13 +110,12 @@ def minimise(
     numbering.given, numbering.tier, numbering.result = &given, &tier, &labels[0]
     numbering.exhaustive_nodes = schedule.exhaustive_nodes * in_parts
     numbering.small_nodes = schedule.small_nodes * in_parts
-    numbering.small_components_left = schedule.most_small_components
+    numbering.most_small_components = schedule.most_small_components
     with nogil:
         finest_tier(&numbering, &schedule, memory, team)
         allocate_search(&search, &tier, memory)
-        search.scattered = numbering.widest_front > max(
-            schedule.widest_front * count, schedule.narrowest_front
-        )
+        search.scattered = numbering.scattered
+        search.irregular = search.scattered or degree_variance(&tier) > schedule.hub_variance
         if in_parts:
             search_parts(&search, &numbering, plan, memory, team)
         else:
@@ -124,6 +124,18 @@ def minimise(
             heat_bath(&search, temperature, effort, team)
         team.share(restore_block, &numbering, numbering.blocks)
     return result, search.energy
+
+
+cdef double degree_variance(const Tier* tier) noexcept nogil:
+    """Return the variance of the linked nodes' degrees, over the square of their mean."""
+    cdef double squares = 0
+    cdef int64_t degree, linked = 0
+    cdef int32_t v
+    for v in range(tier.count):
+        degree = tier.stop[v] - tier.start[v]
+        squares += degree * degree
+        linked += degree > 0
+    return squares * linked / tier.entries / tier.entries - 1 if linked else 0
 
 
 cdef int search_parts(

@@ -17,7 +17,7 @@ from libc.stdint cimport uint64_t
 from .random cimport substream
 
 cdef enum:
-    TRIES = 1000    # some tens of microseconds
+    TRIES = 20000   # a few tenths of a millisecond, which outlasts most steps between two loops
 
 
 class Stopped(Exception):

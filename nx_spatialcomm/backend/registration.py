@@ -12,6 +12,8 @@ from ..detect.force_chains import force_chains
 from ..detect.geometric import geometric_communities
 from ..detect.grains import grain_communities
 from ..detect.gravity import gravity_communities
+from ..detect.level import choose_level
+from ..detect.multilayer import multilayer_communities
 from ..detect.overlaps import overlapping_communities
 from ..detect.potts import potts_communities
 from ..scan import phase_diagram, resolution_scan
@@ -29,6 +31,7 @@ _IGRAPH_METHODS: dict[str, Callable[..., Any]] = {
     "distance_decay": distance_decay,
     "potts_energy": potts_energy,
     "node_confidence": node_confidence,
+    "choose_level": choose_level,
     "resolution_scan": resolution_scan,
     "phase_diagram": phase_diagram,
 }
@@ -60,7 +63,7 @@ def register() -> None:
     """
     import networkx as nx
 
-    for function in (*_IGRAPH_METHODS.values(), compare_partitions):
+    for function in (*_IGRAPH_METHODS.values(), compare_partitions, multilayer_communities):
         setattr(nx.community, function.__name__, function)
     if find_spec("igraph"):
         import igraph

@@ -12,8 +12,10 @@ class Schedule(NamedTuple):
 
     # One cycle
 
-    #: Sweeps that form the first communities from lone nodes. Fewer leave 3D packings ragged.
-    forming_sweeps: int = 3
+    #: Lone nodes form communities in up to this many sweeps, while one node in so many moves.
+    #: Fewer sweeps leave 3D packings ragged, and the coarse tiers of other graphs large.
+    forming_sweeps: int = 12
+    scarcest_moves: int = 20
     #: A coarser tier is built if one node in this many would merge. The finish finds the rest.
     scarcest_merges: int = 200
     #: Annealing straightens the borders that greedy moves leave. Sweeps of the finest tier:
@@ -25,13 +27,16 @@ class Schedule(NamedTuple):
     #: Downhill sweeps after annealing, so that the next tier does not inherit its noise.
     quench_sweeps: int = 3
 
-    # Less than two full cycles
+    # The default search, and drafts
 
-    #: Where a typical community has this many clusters, the second cycle reuses those of the first.
-    #: The finest tier is then annealed only once, for this many sweeps.
-    shortcut_clusters: float = 10
-    shortcut_sweeps: float = 3
-    #: A draft forms its communities in this many sweeps, and ends on as many downhill.
+    #: The first clusters form under a pair cost that takes this share more of a typical attraction,
+    #: up to so many times the true one. Few then straddle a border, and in space they serve the
+    #: second cycle too, which saves going over the finest tier again.
+    forming_pressure: float = 0.15
+    most_forming_pressure: float = 30
+    #: Sweeps that anneal the finest tier at the end.
+    final_sweeps: float = 4
+    #: In space, a draft forms communities in this many sweeps, and ends on as many downhill.
     draft_sweeps: int = 2
 
     # Each unit of effort above 1
@@ -68,8 +73,12 @@ class Schedule(NamedTuple):
 
     # Threads. More blocks feed more cores, but leave more nodes between them.
 
-    #: A tier of this many entries gets two blocks, and twice as many at each fourfold growth.
+    #: A graph of this many entries gets two blocks, and twice as many at each fourfold growth.
     shared_entries: int = 1 << 16
+    #: Its coarser tiers get two from this size on, since the threads are awake by then.
+    shared_tier_entries: int = 1 << 14
+    #: Beyond two, blocks have at least this many entries, or their faces would hold most nodes.
+    block_entries: int = 1 << 18
     #: With fewer nodes than this left between blocks, waking the team costs more than it saves.
     shared_visits: int = 512
 
@@ -80,9 +89,17 @@ class Schedule(NamedTuple):
     widest_front: float = 0.25
     #: It must also hold this many, since in a small graph every front is a large share.
     narrowest_front: float = 500
-    #: With no geometry to guide them, first moves join groups that only more effort parts again.
-    #: A default search that finds large communities there goes on at this effort.
-    scattered_effort: int = 2
+    #: From this mean degree on, a scattered graph is not copied in a new order.
+    in_place_degree: int = 24
+    #: A graph is irregular if it is scattered, or if its degrees have this variance, over the
+    #: square of their mean. With no geometry to guide them, first moves join groups that only a
+    #: cycle from the finest tier parts again, so a default search runs one.
+    hub_variance: float = 0.5
+    #: There are no borders to straighten there, so it anneals briefly, and from this temperature.
+    irregular_hot: float = 0.25
+    #: If annealing moves no more than one node in this many, that cycle only looks for splits,
+    #: which takes far less memory.
+    scarcest_hot_moves: float = 100
 
 
 #: From this size a scan's replicas are drafts. They agree as well as full solves, and come sooner.

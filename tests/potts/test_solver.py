@@ -17,7 +17,7 @@ from oracles import (
     random_graph,
     triangular_sites,
 )
-from scipy.sparse import csr_array, random_array, triu
+from scipy.sparse import block_diag, csr_array, random_array, triu
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import chisquare
 
@@ -81,7 +81,13 @@ def test_many_blocks_give_one_local_minimum_on_signed_and_directed_graphs(seed):
         G.add_edge(u, (u + step) % 500, weight=rng.exponential() - 0.4 * (not directed))
     graph, gamma = convert.wrap(G).graph(), [0, 0.003, 0.1, 2][seed % 4]
     model = newman_girvan(graph) if directed else absolute_potts(graph, 1.0)
-    schedule = Schedule(shared_entries=1 + seed % 8, shared_visits=0, patient_sweeps=1 + seed % 2)
+    schedule = Schedule(
+        shared_entries=1 + seed % 8,
+        shared_tier_entries=0,
+        block_entries=1,
+        shared_visits=0,
+        patient_sweeps=1 + seed % 2,
+    )
     problem = Problem(model, gamma, 1 + seed // 16, schedule=schedule)
     alone, shared = (
         tasks.run(lambda team: problem.solve(seed, team), work=np.inf, workers=workers)
@@ -194,16 +200,51 @@ def test_effort_lowers_the_energy_towards_the_lattice_bound():
     assert slow < 0.985 * bound
 
 
-def test_a_graph_that_is_not_spatial_gets_more_effort():
+def mean_energy(model, gamma, **constants):
+    problem = Problem(model, gamma, schedule=Schedule(**constants))
+    return np.mean([search(problem, seed).energy for seed in range(8)])
+
+
+def test_a_graph_with_hubs_gets_a_second_cycle_from_its_finest_tier():
+    model = newman_girvan(convert.wrap(nx.powerlaw_cluster_graph(700, 4, 0.8, seed=0)).graph())
+    assert mean_energy(model, 1) < 1.0005 * mean_energy(model, 1, hub_variance=np.inf)
+
+
+def test_so_does_a_graph_that_is_not_spatial():
     G = nx.random_partition_graph([150] * 20, 0.035, 0.0012, seed=0, directed=False)
     model = absolute_potts(convert.wrap(G).graph(), 1.0)
-    default, plain = (
-        np.mean(
-            [search(Problem(model, 0.002, schedule=schedule), seed).energy for seed in range(5)]
-        )
-        for schedule in (Schedule(), Schedule(widest_front=1))
-    )
-    assert default < 1.005 * plain
+    assert mean_energy(model, 0.002) < 1.002 * mean_energy(model, 0.002, widest_front=1)
+
+
+def test_tight_clusters_lower_the_energy_of_random_points():
+    points = np.random.default_rng(0).random((4000, 3))
+    A = sc.contact_graph(points, cutoff=0.085, create_using=csr_array)
+    model = absolute_potts(convert.wrap(A).graph(), 1.0)
+    assert mean_energy(model, 0.1) < 1.001 * mean_energy(model, 0.1, forming_pressure=0)
+
+
+@cache
+def noisy_groups():
+    """Degrees near 50, most of them from noise, in shuffled order."""
+    A = sc.generators.planted_partition(200, 20, 0.95, 0.008, seed=0, create_using=csr_array)
+    order = np.random.default_rng(0).permutation(4000)
+    return csr_array(A)[order][:, order].sorted_indices().astype(bool), A.group[order]
+
+
+@pytest.mark.parametrize("extra", [nx.empty_graph(3), nx.path_graph(2), nx.path_graph(7)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_rows_read_in_place_give_the_planted_groups_on_any_threads(extra, weighted):
+    A, groups = noisy_groups()
+    A = csr_array(block_diag([A, nx.to_scipy_sparse_array(extra)]), dtype=float)
+    if weighted:
+        A.data += (A.tocoo().row + A.indices) % 5 / 10
+    before = A.indices.copy()
+    labels, shared = (sc.potts_communities(A, 0.5, seed=0, workers=w) for w in (1, 3))
+    assert np.array_equal(labels, shared)
+    assert np.array_equal(largest_first(labels[:4000]), largest_first(groups.astype(np.int32)))
+    assert np.array_equal(A.indices, before)
+    alone = sc.potts_energy(extra, sc.potts_communities(extra, 0.5, seed=0), 0.5)
+    assert sc.potts_energy(A[4000:, 4000:], labels[4000:], 0.5) <= alone
 
 
 def test_coupled_trials_beat_the_best_independent_one():

@@ -16,11 +16,15 @@ cdef enum:
 
 cdef inline int block_count(const Schedule* schedule, const Tier* tier) noexcept nogil:
     """Blocks double as entries grow fourfold, so on a plane their faces keep one share of them."""
-    cdef int blocks = 1
-    cdef int64_t size = tier.entries // schedule.shared_entries
-    while size and blocks < MOST_BLOCKS:
+    cdef int blocks = 1 + (tier.entries >= schedule.shared_tier_entries)
+    cdef int64_t size = tier.entries // schedule.shared_entries >> 2
+    while size and 2 * blocks <= min(tier.entries // schedule.block_entries, MOST_BLOCKS):
         blocks, size = 2 * blocks, size >> 2
     return blocks
+
+
+cdef inline int most_blocks(const Schedule* schedule, const Tier* finest) noexcept nogil:
+    return block_count(schedule, finest) if finest.entries >= schedule.shared_entries else 1
 
 
 cdef inline int32_t share_of(int32_t count, int block, int blocks) noexcept nogil:
@@ -47,7 +51,7 @@ cdef inline Block holding(int32_t low, int32_t high) noexcept nogil:
 
 cdef void lay_out_blocks(Search* search) noexcept nogil:
     cdef int32_t count = search.tier.count
-    cdef int b, blocks = block_count(&search.schedule, search.tier)
+    cdef int b, blocks = min(block_count(&search.schedule, search.tier), search.most_blocks)
     search.blocks = blocks
     for b in range(blocks):
         search.block[b] = holding(share_of(count, b, blocks), share_of(count, b + 1, blocks))
@@ -73,6 +77,11 @@ cdef int group_nodes(Search* search, const int32_t* key, Team team) except -1 no
     cdef int b, source, blocks = search.blocks
     cdef int32_t place = 0
     cdef int32_t* cell
+    if blocks == 1:
+        for place in range(search.tier.count):
+            search.order[place] = place
+        search.block.last = search.tier.count
+        return 0
     team.share(count_block, &job, blocks)
     for b in range(blocks):
         search.block[b].first = place

@@ -1,65 +1,77 @@
 # End at a true local minimum: no node can move, no two communities can merge, and attractive pairs
 # connect every community.
 #
-# Node moves alternate with a survey of each community that has changed since its last one. Every
-# move and merge lowers the energy and no split raises it, so this ends; and after the first round
-# it costs only as much as what is still changing.
+# Node moves alternate with an inspection of each community that has changed since its last one.
+# Every move and merge lowers the energy and no split raises it, so this ends; and after the first
+# round it costs only as much as what is still changing.
 
 cdef struct Slot:       # of a hash table, from a neighbouring community to the link with it
     int32_t key         # its label plus 1, or 0 if unused
     int32_t previous    # the slot filled before this one, or -1
     double link, magnitude
 
+cdef struct Table:
+    Slot* slots
+    uint32_t mask, room
+    int32_t last        # the slot filled last, or -1
+    bint overflowed
+
 cdef struct Piece:
     int32_t size
     double mass, skew
     int32_t partner     # the best community to merge with, or -1
     bint overflowed     # the table was too small to tell
+    int64_t entries
 
 cdef struct Finishing:
     Search* search
-    int32_t* surveyed   # the sweep in which each node was last reached
+    int32_t* inspected   # the sweep in which each node was last reached
     int32_t* roots      # for each block, a node of each piece that may have to leave or merge
-    uint8_t* received   # for each label: whether it has taken in a piece since its survey
+    uint8_t* received   # for each label: whether it has taken in a piece since its inspection
     Slot* tables
-    uint32_t block_table, whole_table   # their sizes
-    int32_t since       # the sweep from which on a change calls for a survey
+    uint32_t block_table    # the size of each block's
+    int32_t since       # the sweep from which on a change calls for an inspection
     bint stale          # whether changed masses have left margins too high
 
 cdef enum:
     BLOCK_TABLE = 2048
+    BORDER_BATCH = 256
 
 
 cdef int finish(Search* search, Memory memory, Team team) except -1 nogil:
     cdef int height = memory.height
     cdef int32_t count = search.tier.count
-    cdef int64_t table_size = 4
-    while table_size < 2 * <int64_t>count:
-        table_size *= 2
     cdef Finishing job
     job.search, job.since = search, 0
-    job.block_table, job.whole_table = <uint32_t>min(table_size, BLOCK_TABLE), <uint32_t>table_size
-    job.surveyed = <int32_t*>memory.take(count, sizeof(int32_t), True)
+    job.block_table = min(table_size(count), <uint32_t>BLOCK_TABLE)
+    job.inspected = <int32_t*>memory.take(count, sizeof(int32_t), True)
     job.roots = <int32_t*>memory.take(count, sizeof(int32_t))
     job.received = <uint8_t*>memory.take(count, 1)
     job.tables = <Slot*>memory.take(
-        max(table_size, search.blocks * job.block_table), sizeof(Slot), True
+        max(table_size(count), search.blocks * job.block_table), sizeof(Slot), True
     )
-    cdef Descent descent = Descent(search.schedule.most_decay * typical_attraction(search), 0)
+    cdef Descent descent = Descent(search.schedule.most_decay * typical_pair(search).attraction, 0)
     cdef bint proved
     while True:
         proved = descend_fully(search, &descent, memory, team)
         job.stale = not proved
         search.sweep += 1
         group_nodes(search, search.tier.label, team)
-        team.share(survey_block, &job, search.blocks)
+        team.share(inspect_block, &job, search.blocks)
         # A pinned community cannot leave for its partner, so the partner must be asked again.
         job.stale, job.since = False, search.sweep + 1 if search.tier.pinned == NULL else 0
         if not (blocks_tally(search) and repair(&job, team)) and proved:
             return memory.release(height)
 
 
-cdef void survey_block(void* context, int b) noexcept nogil:
+cdef inline uint32_t table_size(int64_t keys) noexcept nogil:
+    cdef uint32_t size = 4
+    while size < 2 * keys:
+        size *= 2
+    return size
+
+
+cdef void inspect_block(void* context, int b) noexcept nogil:
     cdef Finishing* job = <Finishing*>context
     cdef Search* search = job.search
     cdef Block* block = &search.block[b]
@@ -70,12 +82,12 @@ cdef void survey_block(void* context, int b) noexcept nogil:
     for i in range(block.first, block.last):
         v = search.order[i]
         ledger = &search.ledger[search.tier.label[v]]
-        if job.surveyed[v] == search.sweep or ledger.changed < job.since:
+        if job.inspected[v] == search.sweep or ledger.changed < job.since:
             continue
         # A lone node's merges are its moves. But if others have left it, it may suit a neighbour.
         if ledger.size == 1 and not (job.stale and ledger.changed):
             continue
-        piece = survey(job, &whole, v, job.tables + b * job.block_table, job.block_table)
+        piece = inspect(job, &whole, v, job.tables + b * job.block_table, job.block_table)
         if is_minor(&piece, ledger) or (
             piece.size == ledger.size and (piece.partner >= 0 or piece.overflowed)
         ):
@@ -89,8 +101,8 @@ cdef inline bint is_minor(const Piece* piece, const Ledger* community) noexcept 
     return piece.size <= community.size // 2
 
 
-cdef Piece survey(
-    Finishing* job, const Block* holder, int32_t root, Slot* table, uint32_t table_size
+cdef Piece inspect(
+    Finishing* job, const Block* holder, int32_t root, Slot* slots, uint32_t size_of_table
 ) noexcept nogil:
     """Walk the piece of its community that holds `root`, and list its nodes in `following`.
 
@@ -102,61 +114,83 @@ cdef Piece survey(
     cdef const int32_t* neighbour = tier.neighbour
     cdef const double* couplings = tier.coupling
     cdef int32_t* following = search.scratch.following
-    cdef int32_t* surveyed = job.surveyed
-    cdef int32_t u, c, own = label[root], v = root, tail = root, sweep = search.sweep, last = -1
-    cdef int32_t walked = 0, size = 1
-    cdef uint32_t place, room = table_size // 2
-    cdef int64_t e, step = tier.step, terms = 8
-    cdef double coupling, gain, best = 0
+    cdef int32_t* inspected = job.inspected
+    cdef int32_t u, c, own = label[root], v = root, tail = root, sweep = search.sweep
+    cdef int32_t walked = 0, size = 1, waiting = 0
+    cdef int64_t[BORDER_BATCH] border
+    cdef int64_t e, step = tier.step
+    cdef double gain, best = 0
     cdef Pressure pressure
-    cdef bint joins, pinned = False, stale = job.stale and search.ledger[own].changed > 0
-    cdef Piece piece = Piece(0, 0, 0, -1, False)
-    surveyed[root] = sweep
+    cdef bint inside, pinned = False, stale = job.stale and search.ledger[own].changed > 0
+    cdef Piece piece = Piece(0, 0, 0, -1, False, 0)
+    cdef Table table = Table(slots, size_of_table - 1, size_of_table // 2, -1, False)
+    inspected[root] = sweep
     while walked < size and not search.stop[0]:
         piece.mass += tier.mass[v]
         piece.skew += skew_at(tier.skew, v)
         pinned |= is_pinned(tier, v)
         pressure = pressure_of(search, v)
-        terms += tier.stop[v] - tier.start[v]
+        piece.entries += tier.stop[v] - tier.start[v]
+        # Whether a link leaves is a coin toss, so those that do are set aside without a branch.
         for e in range(tier.start[v], tier.stop[v]):
-            u, coupling = neighbour[e], couplings[e * step]
-            c = label[u]
-            if c == own:
-                # Whether u joins is a coin toss, so it is computed with, not branched on.
-                joins = (surveyed[u] != sweep) & (coupling > node_repulsion(tier, pressure, u))
-                following[tail] = u
-                tail += (u - tail) * joins
-                surveyed[tail] = sweep
-                size += joins
-                continue
-            if not owns(holder, c):
-                continue
-            place = <uint32_t>((c * 0x9E3779B97F4A7C15ULL) >> 32) & (table_size - 1)
-            if table[place].key != c + 1:
-                while table[place].key != c + 1 and table[place].key:
-                    place = (place + 1) & (table_size - 1)
-                if not table[place].key:
-                    if not room:
-                        piece.overflowed = True
-                        continue
-                    table[place], last, room = Slot(c + 1, last, 0, 0), place, room - 1
-            table[place].link += coupling
-            table[place].magnitude += fabs(coupling)
+            u = neighbour[e]
+            inside = label[u] == own
+            border[waiting] = e
+            waiting += 1 - inside
+            if waiting == BORDER_BATCH:
+                add_links(search, holder, &table, border, waiting, stale)
+                waiting = 0
+            if inspected[v + (u - v) * inside] != sweep:
+                if couplings[e * step] > node_repulsion(tier, pressure, u):
+                    following[tail], inspected[u] = u, sweep
+                    tail, size = u, size + 1
         if stale:
-            reopen(search, v)
+            search.margin[v] = -INFINITY
         v, walked = following[v], walked + 1
-    piece.size, following[tail] = size, -1
+    add_links(search, holder, &table, border, waiting, stale)
+    piece.size, piece.overflowed, following[tail] = size, table.overflowed, -1
 
     pressure = piece_pressure(search, &piece)
+    cdef int32_t last = table.last
     while last >= 0:
-        c = table[last].key - 1
-        gain = table[last].link - community_repulsion(search, pressure, c)
-        if gain > max(best, terms * DBL_EPSILON * table[last].magnitude):
+        c = slots[last].key - 1
+        gain = slots[last].link - community_repulsion(search, pressure, c)
+        if gain > max(best, (piece.entries + 8) * DBL_EPSILON * slots[last].magnitude):
             best, piece.partner = gain, c
-        table[last].key, last = 0, table[last].previous
+        slots[last].key, last = 0, slots[last].previous
     if pinned:
         piece.partner = -1
     return piece
+
+
+cdef inline void add_links(
+    Search* search, const Block* holder, Table* table, const int64_t* entries, int count, bint stale
+) noexcept nogil:
+    """Add up these entries by the community that they lead to, and if `stale` reopen their ends."""
+    cdef const Tier* tier = search.tier
+    cdef Slot* slots = table.slots
+    cdef int32_t u, c
+    cdef uint32_t place
+    cdef double coupling
+    for i in range(count):
+        u, coupling = tier.neighbour[entries[i]], tier.coupling[entries[i] * tier.step]
+        c = tier.label[u]
+        if stale:
+            search.margin[u] = -INFINITY
+        if not owns(holder, c):
+            continue
+        place = <uint32_t>((c * 0x9E3779B97F4A7C15ULL) >> 32) & table.mask
+        if slots[place].key != c + 1:
+            while slots[place].key != c + 1 and slots[place].key:
+                place = (place + 1) & table.mask
+            if not slots[place].key:
+                if not table.room:
+                    table.overflowed = True
+                    continue
+                slots[place], table.last = Slot(c + 1, table.last, 0, 0), place
+                table.room -= 1
+        slots[place].link += coupling
+        slots[place].magnitude += fabs(coupling)
 
 
 cdef inline Pressure piece_pressure(const Search* search, const Piece* piece) noexcept nogil:
@@ -174,7 +208,7 @@ cdef inline void reopen(Search* search, int32_t v) noexcept nogil:
 
 
 cdef int64_t repair(Finishing* job, Team team) except -1 nogil:
-    """Split or merge the pieces that the survey found, and return how many moved."""
+    """Split or merge the pieces that the inspection found, and return how many moved."""
     cdef Search* search = job.search
     cdef Block whole = holding(0, search.tier.count)
     cdef int b
@@ -206,16 +240,18 @@ cdef void move_pieces(
     """Move those of a block's pieces for which `holder` has a place, and strike them off."""
     cdef Search* search = job.search
     cdef int32_t i, c, root
+    cdef int64_t most_partners
     cdef Piece piece
     for i in range(block.first, block.first + block.deferred):
         root = job.roots[i]
         if root < 0 or job.received[search.tier.label[root]]:
             continue
         c = search.tier.label[root]
-        piece = survey(job, holder, root, table, job.block_table)
-        if piece.overflowed and holder != block:  # the large table is slow, and there is but one
+        piece = inspect(job, holder, root, table, job.block_table)
+        if piece.overflowed and holder != block:  # only a lone thread has room for more
             forget(job, root)
-            piece = survey(job, holder, root, table, job.whole_table)
+            most_partners = min(piece.entries, search.tier.count)
+            piece = inspect(job, holder, root, table, table_size(most_partners))
         if search.stop[0]:
             return
         if piece.size < search.ledger[c].size:
@@ -228,13 +264,13 @@ cdef void move_pieces(
 
 
 cdef void forget(Finishing* job, int32_t v) noexcept nogil:
-    """Let the piece that has just been surveyed from `v` be surveyed again."""
+    """Let the piece that has just been inspected from `v` be inspected again."""
     while v >= 0:
-        job.surveyed[v], v = 0, job.search.scratch.following[v]
+        job.inspected[v], v = 0, job.search.scratch.following[v]
 
 
 cdef void transfer(Search* search, Block* holder, int32_t root, const Piece* piece) noexcept nogil:
-    """Move a piece that has just been surveyed to its partner."""
+    """Move a piece that has just been inspected to its partner."""
     cdef Tier* tier = search.tier
     cdef int32_t c, own = tier.label[root], target = piece.partner, v = root
     cdef int64_t e

@@ -19,11 +19,12 @@ cdef int improve(
     cdef int64_t start, turn, starts = start_count(schedule, tier), rounds = effort - 1 + small
     # Where a small graph has time for one step only, its round takes the long cycle's place.
     cdef bint round_only = small and effort * starts == 1 and search.missing > 0
+    cdef Annealing brief = Annealing(schedule.sweeps, schedule.hot)
     if not fresh:
         keep_best(search, &best, team)
     for start in range(starts):
         if fresh or start:
-            start_afresh(search, tier, memory, team)
+            start_afresh(search, tier, FORMED, brief, memory, team)
         if not round_only:
             long_cycle(search, tier, effort, memory, team)
             quench_and_compare(search, &best, team)
@@ -31,27 +32,36 @@ cdef int improve(
             split_and_merge(search, tier, effort, 1 - (turn + 1.0) / (rounds + 1), memory, team)
             quench_and_compare(search, &best, team)
     for _ in range(<int64_t>(effort * schedule.closing_cycles_per_effort + 0.5)):
-        cycle(search, tier, False, Annealing(0, 0), memory, team)
+        cycle(search, tier, PIECES, Annealing(0, 0), memory, team)
         descend(search, schedule.quench_sweeps, team)
     return memory.release(height)
 
 
 cdef int two_cycles(Search* search, Tier* tier, Memory memory, Team team) except -1 nogil:
     """Run the default search. It has no rival to compare with, and the finish will quench it."""
-    if not start_afresh(search, tier, memory, team, True):
-        return long_cycle(search, tier, 1, memory, team)
-    enter(search, tier, team)
-    if search.scattered and search.missing > 0:
-        return improve(search, tier, search.schedule.scattered_effort, False, memory, team)
-    return anneal(search, Annealing(search.schedule.shortcut_sweeps, search.schedule.hot), team)
+    cdef const Schedule* schedule = &search.schedule
+    cdef Annealing annealing = Annealing(schedule.sweeps, schedule.hot)
+    cdef Clusters kind
+    cdef int64_t moves
+    if search.irregular:
+        annealing = Annealing(1, schedule.irregular_hot)
+    start_afresh(search, tier, TIGHT, annealing, memory, team)
+    if search.irregular:
+        # Where nodes are firmly held, so are small pieces: all that can be left to do is a split.
+        moves = anneal(search, Annealing(schedule.sweeps, annealing.hot), team)
+        kind = PIECES if moves * schedule.scarcest_hot_moves > tier.count else PARTS
+        go_down(search, tier, kind, annealing, memory, team)
+    anneal(search, Annealing(schedule.final_sweeps, annealing.hot), team)
+    return 0
 
 
 cdef int draft(Search* search, Tier* tier, Memory memory, Team team) except -1 nogil:
     """Run the first cycle alone, which is about as good as two iterations of Leiden."""
-    search.schedule.forming_sweeps = search.schedule.draft_sweeps
-    start_afresh(search, tier, memory, team)
-    enter(search, tier, team)
-    anneal(search, Annealing(search.schedule.sweeps, search.schedule.hot), team)
+    cdef Annealing annealing = Annealing(search.schedule.sweeps, search.schedule.hot)
+    if not search.irregular:
+        search.schedule.forming_sweeps = search.schedule.draft_sweeps
+    start_afresh(search, tier, FORMED, annealing, memory, team)
+    anneal(search, annealing, team)
     return descend(search, search.schedule.draft_sweeps, team)
 
 
@@ -59,41 +69,14 @@ cdef inline int64_t start_count(const Schedule* schedule, const Tier* tier) noex
     return 1 + <int64_t>((<double>schedule.restart_nodes / tier.count) ** 4)
 
 
-cdef bint start_afresh(
-    Search* search, Tier* tier, Memory memory, Team team, bint may_shortcut=False
+cdef int start_afresh(
+    Search* search, Tier* tier, Clusters kind, Annealing annealing, Memory memory, Team team
 ) except -1 nogil:
-    """Run a fresh cycle, all but its last annealing. Return whether it took the shortcut.
-
-    Where communities are made of many clusters, it hardly matters which. The shortcut then runs
-    the next cycle on the same clusters, and saves going over the finest tier again.
-    """
-    cdef const Schedule* schedule = &search.schedule
-    cdef int height = memory.height
-    cdef Annealing annealing = Annealing(schedule.sweeps, schedule.hot)
-    cdef Tier coarse
-    cdef Contraction link
-    cdef bint shortcut = False
     cdef int32_t v
     for v in range(tier.count):
         tier.label[v] = v
     search.energy = 0
-    if coarsen(search, tier, True, &link, &coarse, memory, team):
-        coarse_cycle(&link, True, annealing, memory, team)
-        shortcut = may_shortcut and typical_size(search) >= schedule.shortcut_clusters
-        if shortcut:
-            coarse_cycle(&link, False, annealing, memory, team)
-        team.share(project_block, &link, link.blocks)
-    memory.release(height)
-    return shortcut
-
-
-cdef double typical_size(const Search* search) noexcept nogil:
-    """Return the size of a node's community, averaged over the nodes."""
-    cdef double squares = 0
-    cdef int32_t c
-    for c in range(search.tier.count):
-        squares += <double>search.ledger[c].size * search.ledger[c].size
-    return squares / search.tier.count
+    return go_down(search, tier, kind, annealing, memory, team)
 
 
 cdef int long_cycle(
@@ -101,7 +84,7 @@ cdef int long_cycle(
 ) except -1 nogil:
     cdef const Schedule* schedule = &search.schedule
     cdef double sweeps = schedule.sweeps + schedule.sweeps_per_effort * (effort - 1)
-    return cycle(search, tier, False, Annealing(sweeps, schedule.hot), memory, team)
+    return cycle(search, tier, PIECES, Annealing(sweeps, schedule.hot), memory, team)
 
 
 cdef int split_and_merge(
@@ -120,9 +103,9 @@ cdef int split_and_merge(
     if missing:
         enter(search, tier, team)
         scale_missing(search, missing * (1 + schedule.split_pressure * vigour), team)
-        cycle(search, tier, False, annealing, memory, team)
+        cycle(search, tier, PIECES, annealing, memory, team)
         scale_missing(search, missing, team)
-    return cycle(search, tier, False, annealing, memory, team)
+    return cycle(search, tier, PIECES, annealing, memory, team)
 
 
 cdef int quench_and_compare(Search* search, Record* best, Team team) except -1 nogil:

@@ -1,7 +1,8 @@
 # Build the finest tier: couplings at one resolution, with nodes renumbered breadth-first.
 #
 # Neighbours then lie close in memory, and a range of node numbers is a slab of the sample, which
-# touches other slabs only at its faces.
+# touches other slabs only at its faces. A scattered graph has no such slabs, so if its rows are
+# long enough to be most of the memory, they are read where they lie.
 
 cdef struct Input:
     int32_t count
@@ -25,13 +26,15 @@ cdef struct Renumbering:
     # Small components are numbered last, and each is a part of its own. The rest are part 0.
     int32_t parts
     int32_t* part_size
-    int32_t exhaustive_nodes, small_nodes, small_components_left
-    int32_t widest_front    # the most nodes that waited at once
+    int32_t exhaustive_nodes, small_nodes, most_small_components
+    double widest_front     # if more nodes than this wait at once, the graph is scattered
+    bint scattered, long_rows
     int blocks
     volatile int* stop
 
 cdef enum:
     BATCH = 256
+    SEARCHED_NODES = 3  # in a smaller component, any local minimum is the lowest
     PAGE = 512          # items that fill a page of memory at most
 
 
@@ -46,23 +49,49 @@ cdef int finest_tier(
     tier.step = given.attraction_step | given.repulsion_step
     tier.start = <int64_t*>memory.take(count + 1, sizeof(int64_t))
     tier.stop = tier.start + 1
-    tier.neighbour = <int32_t*>memory.take(tier.entries, sizeof(int32_t))
     tier.coupling = <double*>memory.take(tier.entries if tier.step else 1, sizeof(double))
     tier.mass = <double*>memory.take(count, sizeof(double))
     tier.skew = NULL if given.skews == NULL else <double*>memory.take(count, sizeof(double))
     tier.pinned = NULL if given.pinned == NULL else <uint8_t*>memory.take(count, 1)
     tier.label = <int32_t*>memory.take(count, sizeof(int32_t))
-    job.blocks, job.stop, job.rank = block_count(schedule, tier), team.stop, job.result
+    job.blocks, job.stop, job.rank = most_blocks(schedule, tier), team.stop, job.result
     job.original = <int32_t*>memory.take(count + 1, sizeof(int32_t))
     job.part_size = <int32_t*>memory.take(count + 1, sizeof(int32_t))
-    if job.blocks > 1:
-        team.share(touch_block, job, job.blocks)
-    breadth_first(job, <uint64_t*>memory.take(count // 64 + 1, sizeof(uint64_t), True), tier.label)
-    team.check()
+    job.widest_front = max(schedule.widest_front * count, schedule.narrowest_front)
+    job.long_rows = tier.entries >= <int64_t>schedule.in_place_degree * count
+    number_nodes(job, memory, team)
     if tier.entries and not tier.step:
         tier.coupling[0] = given.attraction[0] - given.resolution * given.repulsion[0]
     team.share(rank_block, job, job.blocks)
     return team.share(copy_block, job, job.blocks)
+
+
+cdef inline bint is_in_place(const Renumbering* job) noexcept nogil:
+    return job.scattered and job.long_rows
+
+
+cdef int number_nodes(Renumbering* job, Memory memory, Team team) except -1 nogil:
+    """Give the tier its rows, which still hold original numbers, and divide it into parts."""
+    cdef Tier* tier = job.tier
+    cdef int height = memory.height
+    cdef int32_t v
+    tier.neighbour = <int32_t*>memory.take(tier.entries, sizeof(int32_t))
+    if job.blocks > 1 and not job.long_rows:
+        team.share(touch_block, job, job.blocks)
+    breadth_first(job, <uint64_t*>memory.take(tier.count // 64 + 1, sizeof(uint64_t), True))
+    team.check()
+    if not is_in_place(job):
+        return 0
+    memory.release(height)
+    for v in range(1, job.parts):
+        if job.part_size[v] >= SEARCHED_NODES:  # to be searched alone, it needs numbers of its own
+            job.long_rows = False
+            return number_nodes(job, memory, team)
+    job.parts, job.part_size[0], tier.neighbour = 1, tier.count, <int32_t*>job.given.indices
+    memcpy(tier.start, job.given.indptr, (tier.count + 1) * sizeof(int64_t))
+    for v in range(tier.count):
+        job.original[v] = v
+    return 0
 
 
 cdef void touch_block(void* context, int b) noexcept nogil:
@@ -80,10 +109,12 @@ cdef inline int64_t pages(int64_t items, int block, int blocks) noexcept nogil:
     return items // PAGE * block // blocks
 
 
-cdef void breadth_first(Renumbering* job, uint64_t* seen, int32_t* aside) noexcept nogil:
+cdef void breadth_first(Renumbering* job, uint64_t* seen) noexcept nogil:
     """List the nodes, a component at a time, and copy their rows."""
     cdef int32_t root, size, listed = 0, set_aside = 0, count = job.given.count
-    job.tier.start[0], job.parts, job.widest_front = 0, 1, 0
+    cdef int32_t small_components_left = job.most_small_components
+    cdef int32_t* aside = job.tier.label
+    job.tier.start[0], job.parts, job.scattered = 0, 1, False
     for root in range(count):
         if not is_new(seen, root):
             continue
@@ -92,10 +123,10 @@ cdef void breadth_first(Renumbering* job, uint64_t* seen, int32_t* aside) noexce
         if job.stop[0]:
             return
         if size > job.exhaustive_nodes:
-            if size > job.small_nodes or not job.small_components_left:
+            if size > job.small_nodes or not small_components_left:
                 listed += size
                 continue
-            job.small_components_left -= 1
+            small_components_left -= 1
         memcpy(aside + set_aside, job.original + listed, size * sizeof(int32_t))
         job.part_size[job.parts] = size
         job.parts += 1
@@ -127,6 +158,8 @@ cdef int32_t spread(Renumbering* job, uint64_t* seen, int32_t head, int32_t tail
     cdef int32_t batch, i, u, given_tail = tail
     cdef int64_t e, length
     while head < tail and not job.stop[0]:
+        if is_in_place(job):
+            return reach(job, seen, head, tail)
         batch = min(tail - head, <int32_t>BATCH)
         for i in range(batch):
             source[i] = indptr[queue[head + i]]
@@ -143,8 +176,20 @@ cdef int32_t spread(Renumbering* job, uint64_t* seen, int32_t head, int32_t tail
             u = queue[tail] = neighbour[e]
             tail += is_new(seen, u)
         head += batch
-        if tail > given_tail:
-            job.widest_front = max(job.widest_front, tail - head)
+        job.scattered |= tail > given_tail and tail - head > job.widest_front
+    return tail
+
+
+cdef int32_t reach(Renumbering* job, uint64_t* seen, int32_t head, int32_t tail) noexcept nogil:
+    """Go on as `spread` would, but copy nothing."""
+    cdef const Input* given = job.given
+    cdef int32_t* queue = job.original
+    cdef int64_t e
+    while head < tail < given.count and not job.stop[0]:
+        for e in range(given.indptr[queue[head]], given.indptr[queue[head] + 1]):
+            queue[tail] = given.indices[e]
+            tail += is_new(seen, queue[tail])
+        head += 1
     return tail
 
 
@@ -170,7 +215,7 @@ cdef void copy_block(void* context, int b) noexcept nogil:
     cdef int32_t v, low = share_of(tier.count, b, job.blocks)
     cdef int32_t high = share_of(tier.count, b + 1, job.blocks)
     cdef int64_t e, source
-    for e in range(tier.start[low], tier.start[high]):
+    for e in range(tier.start[low], tier.start[low if is_in_place(job) else high]):
         tier.neighbour[e] = job.rank[tier.neighbour[e]]
         if job.stop[0]:
             return

@@ -4,6 +4,8 @@ cdef enum:
     NOISE_BITS = 10
     # A hub waits for the next sweep, or each of its neighbours' moves could cost its whole row.
     MOST_FOLLOW_UP_DEGREE = 64
+    SAMPLED_ENTRIES = 1024
+    FEWEST_SAMPLED_NODES = 32
 
 cdef double[1 << NOISE_BITS] EXPONENTIAL_NOISE
 cdef int quantile
@@ -13,6 +15,10 @@ for quantile in range(1 << NOISE_BITS):
 cdef struct Annealing:
     double sweeps
     double hot          # the starting temperature, in units of a typical attraction
+
+cdef struct Pair:
+    double attraction   # the coupling, net of the pair cost
+    double cost
 
 cdef enum Manner:
     BLIND               # leave all margins at -INFINITY, which is cheaper when nearly all move
@@ -137,6 +143,9 @@ cdef void visit_all(const Sweep* sweep, Block* block) noexcept nogil:
                 continue
             if search.stop[0]:
                 return
+            if search.margin[v] == -INFINITY and sweep.manner != BLIND:
+                if is_held(search, v, allowed):
+                    continue
             if visit(sweep, block, v, allowed, &follow_ups):
                 continue
         search.scratch.deferred[block.first + block.deferred] = v
@@ -177,26 +186,31 @@ cdef int descend(Search* search, int sweeps, Team team, Manner manner=FOLLOWING)
     return 0
 
 
-cdef int anneal(Search* search, Annealing annealing, Team team) except -1 nogil:
-    cdef int64_t i, sweeps = <int64_t>annealing.sweeps
-    cdef double hot = annealing.hot
-    cdef double cold = search.schedule.cold, unit = typical_attraction(search) if sweeps else 0
+cdef int64_t anneal(Search* search, Annealing annealing, Team team) except -1 nogil:
+    """Sweep at falling temperatures, and return how many moves that made."""
+    cdef int64_t i, moves = 0, sweeps = <int64_t>annealing.sweeps
+    cdef double heat, hot = annealing.hot, cold = search.schedule.cold
+    cdef double unit = typical_pair(search).attraction if sweeps else 0
     for i in range(sweeps):
-        sweep_nodes(search, team, unit * (hot + (cold - hot) * (i + 0.5) / sweeps), 0, SELECTIVE)
-    return 0
+        heat = hot + (cold - hot) * (i + 0.5) / sweeps
+        moves += sweep_nodes(search, team, unit * heat, 0, SELECTIVE)
+    return moves
 
 
-cdef double typical_attraction(const Search* search) noexcept nogil:
-    """Return the mean net coupling of attractive pairs, over a sample of the nodes."""
+cdef Pair typical_pair(const Search* search) noexcept nogil:
+    """Return the means over the attractive pairs of a sample of the nodes."""
     cdef const Tier* tier = search.tier
-    cdef double net, total = 0
+    cdef double net, cost
     cdef int64_t e, pairs = 0, v = 0
+    cdef Pair total = Pair(0, 0)
     cdef Pressure pressure
     while v < tier.count:
         pressure = pressure_of(search, <int32_t>v)
         for e in range(tier.start[v], tier.stop[v]):
-            net = tier.coupling[e * tier.step] - node_repulsion(tier, pressure, tier.neighbour[e])
-            total += max(net, 0)
+            cost = node_repulsion(tier, pressure, tier.neighbour[e])
+            net = tier.coupling[e * tier.step] - cost
+            total.attraction += max(net, 0)
+            total.cost += cost * (net > 0)
             pairs += net > 0
-        v += tier.count // 256 + 1
-    return total / max(pairs, 1)
+        v += min(tier.entries // SAMPLED_ENTRIES, tier.count // FEWEST_SAMPLED_NODES) + 1
+    return Pair(total.attraction / max(pairs, 1), total.cost / max(pairs, 1))

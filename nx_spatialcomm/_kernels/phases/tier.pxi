@@ -37,18 +37,19 @@ cdef union Scratch:     # one array, which each step may use under a name of its
     int32_t* first_node  # of each label that the caller gave
     int32_t* deck       # a copy of `order`, to deal from
     int32_t* deferred   # the nodes that a block could not decide alone
-    int32_t* delegate   # a member of each community, which names it on the next tier
-    int32_t* following  # the next node of the piece being surveyed
+    int32_t* representative   # a member of each community, which names it on the next tier
+    int32_t* following  # the next node of the piece being inspected
     int32_t* watched    # the nodes along borders that still move
     int32_t* place      # of each label in the heat bath's roster
 
 cdef struct Schedule:   # explained in potts/schedule.py
-    int forming_sweeps, scarcest_merges, quench_sweeps
-    int shared_entries, shared_visits, scattered_effort, draft_sweeps
+    int forming_sweeps, scarcest_moves, scarcest_merges, quench_sweeps, draft_sweeps
+    int shared_entries, shared_tier_entries, block_entries, shared_visits, in_place_degree
     int exhaustive_nodes, restart_nodes, small_nodes, most_small_components, patient_sweeps
     double sweeps, hot, cold, coarse_bonus, sweeps_per_effort, split_pressure, round_sweeps
     double first_round_heat, last_round_heat, closing_cycles_per_effort, most_decay
-    double widest_front, narrowest_front, shortcut_clusters, shortcut_sweeps
+    double forming_pressure, most_forming_pressure, final_sweeps
+    double widest_front, narrowest_front, hub_variance, irregular_hot, scarcest_hot_moves
 
 cdef struct Search:
     Tier* tier
@@ -56,12 +57,13 @@ cdef struct Search:
     double missing
     double total_mass
     bint scattered      # whether links reach so far that blocks could decide nothing alone
+    bint irregular      # whether the graph is scattered, or has hubs
     uint64_t random
     volatile int* stop
     double energy       # the sum of every predicted change
     double drift        # how far masses may have shifted against a node, unknown to its margin
     int32_t sweep
-    int blocks
+    int blocks, most_blocks
     Block* block
     Block* seam
     int32_t* places     # where in `order` each range of nodes writes those of each block
@@ -79,7 +81,8 @@ cdef struct Pressure:   # a mass and a skew, times the pair cost
 
 cdef int allocate_search(Search* search, const Tier* finest, Memory memory) except -1 nogil:
     cdef int32_t count = finest.count
-    cdef int blocks = block_count(&search.schedule, finest)
+    cdef int blocks = most_blocks(&search.schedule, finest)
+    search.most_blocks = blocks
     search.block = <Block*>memory.take(blocks, sizeof(Block))
     search.seam = <Block*>memory.take(blocks, sizeof(Block))
     search.places = <int32_t*>memory.take(blocks * blocks, sizeof(int32_t))
@@ -130,12 +133,12 @@ cdef inline double own_repulsion(const Search* search, Pressure pressure, int32_
     return community_repulsion(search, pressure, tier.label[v]) - node_repulsion(tier, pressure, v)
 
 
-cdef inline void add_node(Search* search, int32_t c, int32_t v) noexcept nogil:
-    """Count `v` into the mass, skew and size of community or cluster `c`."""
-    search.community[c].mass += search.tier.mass[v]
-    search.ledger[c].size += 1
+cdef inline void add_node(Search* search, int32_t c, int32_t v, int sign) noexcept nogil:
+    """Count `v` into the mass, skew and size of community or cluster `c`, or out of them."""
+    search.community[c].mass += sign * search.tier.mass[v]
+    search.ledger[c].size += sign
     if search.skew != NULL:
-        search.skew[c] += search.tier.skew[v]
+        search.skew[c] += sign * search.tier.skew[v]
 
 
 cdef void clear_communities(Search* search, const Block* block) noexcept nogil:
@@ -165,7 +168,7 @@ cdef void weigh_block(void* context, int b) noexcept nogil:
         search.margin[v] = -INFINITY
     for i in range(block.first, block.last):
         v = search.order[i]
-        add_node(search, search.tier.label[v], v)
+        add_node(search, search.tier.label[v], v, 1)
         mass += search.tier.mass[v]
     block.change = mass
 
@@ -194,6 +197,8 @@ cdef void energy_block(void* context, int b) noexcept nogil:
 
 cdef int scale_missing(Search* search, double missing, Team team) except -1 nogil:
     """Change a pair cost that is above 0, and the energy with it."""
+    if missing == search.missing:
+        return 0
     team.share(repulsion_block, search, search.blocks)
     search.energy += (missing / search.missing - 1) * blocks_change(search) / 2
     search.missing = missing
