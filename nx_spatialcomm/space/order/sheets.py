@@ -6,7 +6,7 @@ Bending turns those axes with the lattice, so only a turn within the sheet is le
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from ..._kernels.frames import transport
 from ...core.arrays import Floats, Offsets
@@ -14,6 +14,8 @@ from ...core.graph import Graph
 
 #: Bonds lie in a plane if their mean squared sine to it is below this. A solid's is a third.
 _FLAT = 0.1
+#: A step between axes is spread over about so many bonds.
+_SPREADING = 100
 
 
 def moments(degrees: Offsets, bonds: NDArray[np.float32]) -> Floats:
@@ -34,14 +36,32 @@ def are_flat(moments: Floats) -> bool:
 def unrolled(shell: Graph, bonds: NDArray[np.float32]) -> NDArray[np.float32]:
     """Return the vector of each bond of `shell` in the axes of the particle that it starts at."""
     own = moments(shell.degrees, bonds).reshape(-1, 9)
-    links = csr_array((np.ones(len(bonds)), shell.indices, shell.indptr), (len(own), len(own)))
-    normals = np.linalg.eigh((own + links @ own).reshape(-1, 3, 3))[1][..., 0]
+    normals = np.linalg.eigh((own + _links(shell) @ own).reshape(-1, 3, 3))[1][..., 0]
     frames = axes(shell, normals).astype(np.float32)[shell.rows()]
     return np.ascontiguousarray(np.einsum("nij,nj->ni", frames, bonds))
 
 
 def axes(shell: Graph, normals: Floats) -> Floats:
     """Return, as rows, two axes in the sheet and then its normal, at each particle."""
+    from scipy.sparse.linalg import cg  # slow to import, and most samples are not sheets
+
     normals = np.array(normals, np.float64, order="C")
     first = transport(shell.indptr, shell.indices, normals)
-    return np.stack([first, np.cross(normals, first), normals], axis=1)
+    second = np.cross(normals, first)
+
+    # Where the sheet is curved both ways, axes that came by different paths differ. Turn each
+    # particle's by the angle that, in least squares, spreads those steps out.
+    i, j = shell.rows(), shell.indices
+    steps = np.arctan2(
+        np.einsum("ij,ij->i", first[j], second[i]) - np.einsum("ij,ij->i", second[j], first[i]),
+        np.einsum("ij,ij->i", first[j], first[i]) + np.einsum("ij,ij->i", second[j], second[i]),
+    )
+    laplacian = diags_array(shell.degrees.astype(float)) - _links(shell)
+    turns = cg(laplacian, np.bincount(i, steps, len(first)), atol=1e-3, maxiter=_SPREADING)[0]
+    cosines, sines = np.cos(turns)[:, None], np.sin(turns)[:, None]
+    return np.stack([cosines * first + sines * second, cosines * second - sines * first, normals], 1)
+
+
+def _links(shell: Graph) -> csr_array:
+    shape = shell.node_count, shell.node_count
+    return csr_array((np.ones(len(shell.indices)), shell.indices, shell.indptr), shape)
