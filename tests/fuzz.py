@@ -1,6 +1,6 @@
 """Fuzz one of the package's parsers. It needs atheris, and is no part of the test suite.
 
-    python tests/fuzz.py {dump,contacts,table,graph,data,xyz} -max_total_time=600
+    python tests/fuzz.py {dump,contacts,rows,table,graph,edges,data,xyz,gro,vtk} -max_total_time=600
 
 Every outcome must be a result, or a ValueError that names the file. Anything else is printed once,
 with the input that caused it.
@@ -29,6 +29,12 @@ DATA = (
 XYZ = (
     '1\nLattice="2 0 0 0 2 0 0 0 2" pbc="T T F" Properties=species:S:1:pos:R:3:id:I:1\nA 0 0 1 7\n'
 )
+WIRE = '1\nLattice=[0,0,2d0] \'a b\'="c \\" d" pbc={F F T} Properties=Z:I:1:pos:R:3\n6 0 0 1\n'
+GRO = "t= 0.0\n1\n    1ROD      C  101   1.000   1.000   1.000\n9 9 9\n"
+VTK = (
+    "# vtk DataFile Version 5.1\ntitle\nASCII\nDATASET POLYDATA\nPOINTS 1 double\n0 0 1\n"
+    "POINT_DATA 1\nGLOBAL_IDS id vtkIdType\n7\n"
+)
 
 
 def particles(path):
@@ -43,6 +49,7 @@ TARGETS = {
     "contacts": (
         lambda path: sc.read_contacts(path, PARTICLES),
         [dump(names, CONTACTS, kind="ENTRIES") for names in ("a b c d e f", "i id1 id2 fx fy fz")]
+        + [dump("a b c d e", "1 5 1 .5 10\n5 7 1.7 .2 2\n1 7 1.4 .3 4\n", kind="ENTRIES")]
         + ["frame,i,j,force\n0,1,5,2\n0,5,1,2\n0,7,wall,1\n"],
     ),
     "table": (
@@ -68,7 +75,17 @@ TARGETS = {
         ],
     ),
     "data": (particles, [DATA, DATA.replace("# sphere", "")]),
-    "xyz": (particles, [XYZ * 2]),
+    "xyz": (particles, [XYZ * 2, WIRE]),
+    "edges": (
+        lambda path: sc.read_graph(path, format="edges"),
+        ["a b 1\nfrom to 2\n", 'Title\r\nfrom;to;tonnes\r\n"a""";007;1,5\r\n'],
+    ),
+    "rows": (
+        lambda path: sc.read_contacts(path, sc.Particles(PARTICLES.positions)),
+        ["type,i,j,fx,fy,fz\nSS,0,1,-3,0,0\nSA,2,0,0,0,1\n", "i j load\n1 2 5\n2 3 1\n"],
+    ),
+    "gro": (lambda path: list(sc.read_trajectory(path, format="gromacs")), [GRO * 2]),
+    "vtk": (particles, [VTK]),
 }
 
 

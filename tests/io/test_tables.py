@@ -15,7 +15,7 @@ import nx_spatialcomm as sc
 from nx_spatialcomm.cli.arguments import parser
 from nx_spatialcomm.cli.inputs import read_samples
 from nx_spatialcomm.io.readers import holds_graph
-from nx_spatialcomm.io.readers.tables.cells import Rows
+from nx_spatialcomm.io.readers.tables.cells import split
 
 ROWS = CLEAN.partition("\n")[2]
 SPACED = CLEAN.replace(",", " ")
@@ -153,7 +153,7 @@ def test_long_ids_in_an_array_keep_their_digits(tmp_path):
 def test_cells_are_those_that_the_csv_module_wrote(rows, separator, quoting):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n").writerows(rows)
-    found = [[cell.strip() for cell in row.cells] for row in Rows(text.getvalue(), separator)]
+    found = [row.cells for row in split(text.getvalue().encode(), separator)]
     expected = [[cell.strip() for cell in row] for row in rows]
     assert list(filter(any, found)) == list(filter(any, expected))
 

@@ -96,7 +96,8 @@ def identify(
         if format in ("table", "edges") and _WITH_DICTS.search(start[:2000]):
             format = "networkx"
         given = Columns(columns, holds if format == "table" else format, format != "table")
-        table = read_table(path, start + file.read(), given) if format in _TABLES else None
+        file.seek(0)
+        table = read_table(path, file.read(), given) if format in _TABLES else None
     return InputFile(path, format, given, table)
 
 

@@ -79,6 +79,7 @@ def _mdtraj_frames(path: FilePath, format: str) -> Iterator[Frame[Particles]]:
     with blaming(path, name.upper()), source as plain, reader(os.fspath(plain)) as file:
         if format == "gromacs":
             atoms = list(file.topology.atoms)
+            decimals = len(re.findall(r"\.(\d*)", text.split("\n", 3)[2][20:])[0])
             arrays["type"] = np.array([atom.name for atom in atoms], str)
             arrays["mol"] = np.array([atom.residue.resSeq for atom in atoms])
             ids = np.array([atom.serial for atom in atoms], np.int64)
@@ -86,7 +87,7 @@ def _mdtraj_frames(path: FilePath, format: str) -> Iterator[Frame[Particles]]:
         while len((read := file.read(1))[0]):
             positions, step, cell = read[0][0], None, read[2]
             if format == "gromacs":  # the decimals as written, which single precision has blurred
-                positions = positions.astype(str)
+                positions = positions.astype(np.float64).round(decimals)
             elif format != "dcd":
                 step, cell = int(read[2][0]), read[3]
             elif cell is not None:

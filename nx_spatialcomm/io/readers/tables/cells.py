@@ -1,18 +1,19 @@
 """Split text into rows of cells, which stay as they are written until their meaning is known."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...._kernels.numbers import decode_cells, parse_cells, split_cells
+from ...._kernels.numbers import FORMS, column_text, row_text, split_rows
 from ....core.arrays import Floats
 from ....space.columns import Column
 from ....space.geometry import Index
 
+#: How a cell is written: the kernel says what each means.
+POINT, COMMA, NAME_LIKE, DIGITS, OTHER, EMPTY = FORMS
 _NUMBER = re.compile(
     r"[-+−]?(\d([\d.,]*[\d.])?|[.,]\d+)([ed][-+−]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE
 )
@@ -23,6 +24,8 @@ _COMMENT = re.compile(r"\s*([#%]+(\s|$)|[#%]{2})")
 class Row:
     line: int
     cells: list[str]
+    #: Where it starts in the text.
+    offset: int = 0
 
     @cached_property
     def numeric(self) -> tuple[bool, ...]:
@@ -30,7 +33,7 @@ class Row:
         filled = next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1]), 0)
         return tuple(map(is_number, self.cells[:filled]))
 
-    @property
+    @cached_property
     def is_marked(self) -> bool:
         """Whether it starts as a comment does. "#N/A" and its kin are a spreadsheet's errors."""
         first = self.cells[0]
@@ -49,59 +52,34 @@ def is_comment(text: str) -> bool:
 
 @dataclass(frozen=True)
 class Cells:
-    """Those of a file's cells that are at `indices`."""
+    """The cells of a column, or with one more axis those of several."""
 
-    packed: NDArray[np.uint8]
+    data: bytes
+    separator: int
+    #: The offset of each row in `data`, and of each cell in its row.
     offsets: NDArray[np.int64]
-    indices: NDArray[np.int64]
+    starts: NDArray[np.int32]
+    #: NaN where a cell is no number.
+    numbers: Floats
+    forms: NDArray[np.uint8]
 
     def __getitem__(self, rows: Index | slice) -> "Cells":
-        return Cells(self.packed, self.offsets, self.indices[rows])
+        arrays = self.offsets, self.starts, self.numbers, self.forms
+        return Cells(self.data, self.separator, *(values[..., rows] for values in arrays))
+
+    def column(self, i: int) -> "Cells":
+        return replace(self, starts=self.starts[i], numbers=self.numbers[i], forms=self.forms[i])
+
+    def row(self, i: int) -> list[str]:
+        return row_text(self.data, self.offsets[i], self.separator)
 
     @cached_property
     def text(self) -> Column:
-        return decode_cells(self.packed, self.offsets, self.indices)
-
-    @cached_property
-    def parsed(self) -> tuple[Floats, NDArray[np.uint8]]:
-        """The number in each cell, or NaN, and the form in which it is written."""
-        return parse_cells(self.packed, self.offsets, self.indices)
-
-    def starting(self, start: str) -> Index:
-        """Return which cells start so. A zero byte stands for the end of a cell."""
-        places, first = self.offsets[self.indices], start.encode()[0]
-        found = np.flatnonzero(self.packed[places] == first)
-        for shift, byte in enumerate(start.encode()[1:], 1):
-            found = found[self.packed.take(places[found] + shift, mode="clip") == byte]
-        return found
+        return column_text(self.data, self.offsets, self.starts, self.separator)
 
 
-class Rows:
-    """The rows of text that are not blank, down to any quote that is not closed."""
-
-    def __init__(self, text: str, separator: str) -> None:
-        text = text.replace("\xa0", " ") if separator == " " else text  # as web pages align them
-        self._packed, self._offsets, rows, self.unclosed = split_cells(text, ord(separator))
-        #: `filled` counts the cells of a row up to the last that is not empty.
-        self.lines, self._starts, self.widths, self.filled = rows
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __getitem__(self, row: int) -> Row:
-        indices = self._starts[row] + np.arange(self.widths[row])
-        cells = decode_cells(self._packed, self._offsets, indices)
-        return Row(int(self.lines[row]), cells.tolist())
-
-    def __iter__(self) -> Iterator[Row]:
-        return map(self.__getitem__, range(len(self)))
-
-    def keep(self, rows: Index | slice) -> None:
-        self.lines, self._starts = self.lines[rows], self._starts[rows]
-        self.widths, self.filled = self.widths[rows], self.filled[rows]
-
-    def column(self, column: int) -> Cells:
-        """Return one cell of each row, which is empty where the row is too short."""
-        indices = self._starts + column
-        indices[self.widths <= column] = 0
-        return Cells(self._packed, self._offsets, indices)
+def split(data: bytes, separator: str) -> list[Row]:
+    """Return the rows that are not blank, down to any quote that is not closed."""
+    code = ord(separator)
+    lines, offsets = split_rows(data, 0, 1, code, 0)[0][:2].tolist()
+    return [Row(n, row_text(data, i, code), i) for n, i in zip(lines, offsets, strict=True)]

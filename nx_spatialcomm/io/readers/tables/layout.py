@@ -13,11 +13,9 @@ from itertools import compress
 
 from ....space.columns import ALIASES, LENGTH_UNIT, bare, coordinates
 from ..files import FilePath, fault
-from .cells import Row, Rows, is_comment, is_number
+from .cells import Row, is_comment, is_number, split
 from .columns import Columns, end_columns
 
-#: In order of preference. The last stands for any run of white space.
-_SEPARATORS = "\t;|, "
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 100_000
 _UNIT = re.compile(rf"[\[(].*[\])]|{LENGTH_UNIT}|[km]?n|[mµu]?s|k?g|deg|rad|-+", re.IGNORECASE)
 _PROSE = {"and", "are", "at", "by", "for", "in", "is", "of", "on", "the", "with"}
@@ -40,18 +38,18 @@ class TableLayout:
         return numeric_columns(self.rows)
 
 
-def sniff(path: FilePath, text: str, given: Columns, is_sheet: bool = False) -> TableLayout:
+def sniff(path: FilePath, data: bytes, given: Columns, is_sheet: bool = False) -> TableLayout:
     """Find a table's layout from its first rows. A spreadsheet's cells are parted by tabs."""
     count = size = end = 0
-    for line in re.finditer(r".+\n?", text):
+    for line in re.finditer(rb"[^\r\n]+", data):
         end = line.end()
-        if line[0].strip() and not is_comment(line[0]):
+        if line[0].strip() and not is_comment(line[0].decode()):
             count, size = count + 1, size + len(line[0])
         if count >= _SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and count > 20):
             break
-    text = text[:end]
-    separators = "\t" if is_sheet else [s for s in _SEPARATORS if s in text or s == " "]
-    tables = (TableLayout(s, list(Rows(text, s))) for s in separators)
+    # In order of preference. The last stands for any run of white space.
+    separators = "\t" if is_sheet else [s for s in "\t;|," if ord(s) in data[:end]] + [" "]
+    tables = (TableLayout(s, split(data[:end], s)) for s in separators)
     layout = max((_find_header(table, given) for table in tables), key=_merit)
     if is_sheet or not layout.names:
         return layout
@@ -255,7 +253,7 @@ def _commented_header(table: TableLayout, start: int, given: Columns) -> list[st
             text = text.replace("_", " ")
         # A comment need not have the separator of the data.
         for separator in (table.separator, ",", " "):
-            for parted in Rows(text.replace('"', ""), separator):
+            for parted in split(text.replace('"', "").encode(), separator):
                 names = _names(parted, separator == " ")
                 fits = len(names.numeric) == len(table.numeric) and not _is_prose(names.cells)
                 if fits and given.header_score(names.cells, table.rows[start:]):

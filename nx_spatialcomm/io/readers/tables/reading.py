@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ...._kernels.numbers import split_rows
 from ....core import checks
 from ....space.columns import Column
+from ....space.geometry import Index
 from ..files import FilePath, blaming, fault, option, suffix
 from ..validation import is_whole
-from .cells import Rows
+from .cells import EMPTY, OTHER, Cells, Row
 from .columns import Columns
 from .layout import TableLayout, is_marked_data, sniff
 from .table import Table
@@ -32,65 +34,68 @@ def read_table(path: FilePath, data: bytes, given: Columns) -> Table:
     if suffix(path) in ARRAYS:
         return _from_arrays(path, data)
     if suffix(path) in EXCEL:
-        text, layout = _from_spreadsheet(path, data, given)
-    else:
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
-        layout = sniff(path, text, given)
-    rows = Rows(text, layout.separator)
-    if rows.unclosed:
-        raise fault(path, rows.unclosed, "a quotation mark is not closed")
-    start = layout.rows[0].line if layout.rows else len(text) + 1
-    rows.keep(slice(np.searchsorted(rows.lines, start), None))
-    _drop_comments(path, rows, layout)
-    if not len(rows):
+        return _from_text(path, *_from_spreadsheet(path, data, given))
+    if not data.isascii():
+        text = data.decode("utf-8-sig")
+        # Web pages align their columns with no-break spaces.
+        data = (text if re.search("[\t;|,]", text) else text.replace("\xa0", " ")).encode()
+    return _from_text(path, data, sniff(path, data, given))
+
+
+def _from_text(path: FilePath, data: bytes, layout: TableLayout) -> Table:
+    separator, spaced = ord(layout.separator), layout.separator == " "
+    width = len(layout.names or layout.numeric)
+    if not layout.names and not spaced:
+        width = max(width, min((len(r.cells) for r in layout.rows if not r.is_marked), default=0))
+    if width > 20 and width * (data.count(b"\n") or data.count(b"\r")) > _MOST_PADDING + 10 * len(
+        data
+    ):
+        raise fault(path, None, f"the rows are far shorter than the {width:,} columns")
+    top = layout.rows[0] if layout.rows else Row(1, [])
+    rows, *arrays, unclosed = split_rows(data, top.offset, top.line, separator, width)
+    if unclosed:
+        raise fault(path, unclosed, "a quotation mark is not closed")
+    cells = Cells(data, separator, rows[1], *arrays)
+    if comments := list(_comments(path, cells, rows[0], layout)):
+        kept = np.delete(np.arange(rows.shape[1]), comments)
+        rows, cells = rows[:, kept], cells[kept]
+    lines, _, widths, filled = rows
+    if not (layout.rows and width and len(lines)):
         raise fault(path, None, "the table has no rows of data")
-    width = _checked_width(path, rows, layout)
-    columns = [rows.column(i) for i in range(width)]
-    for row in columns[0].starting(f"{layout.names[0]}\0") if layout.names else ():
-        if rows[row].cells == layout.names:
-            raise fault(path, rows[row].line, "the header comes again; were several files joined?")
-    last = rows[-1].cells[0]
-    if _TOTAL.fullmatch(last) and len(columns[0].starting(f"{last}\0")) == 1:
-        raise fault(path, rows[-1].line, f"{last!r} sums up the table; remove this row")
-    names = layout.names or [""] * width
-    used = [i for i in range(width) if names[i] or len(columns[i].starting("\0")) < len(rows)]
+    # Spaces cannot mark an empty cell, so a short row would shift its values.
+    for row in np.flatnonzero(widths != width if spaced else filled > width)[:1]:
+        expected = f"a header of {width} names" if layout.names else f"rows of {width}"
+        if not layout.names and all(map(str.isdigit, cells.row(row))):
+            expected += f" (for an adjacency list, give {option('format', 'adjlist')})"
+        if not layout.names and row == 0:
+            expected += "; if this line holds a count or a box, start it with #"
+        raise fault(path, lines[row], f"{filled[row]} values, in a table with {expected}")
+    first, words = cells.column(0), np.flatnonzero((cells.forms >= OTHER).all(axis=0))
+    for row in words[first[words].text == layout.names[0]] if layout.names else ():
+        if cells.row(row) == layout.names:
+            raise fault(path, lines[row], "the header comes again; were several files joined?")
+    if _TOTAL.fullmatch(last := cells.row(-1)[0]) and (first.text == last).sum() == 1:
+        raise fault(path, lines[-1], f"{last!r} sums up the table; remove this row")
+    has_cells = (cells.forms != EMPTY).any(axis=1)
+    used = [i for i in range(width) if any(layout.names[i : i + 1]) or has_cells[i]]
     names, units = ([row[i] for i in used if i < len(row)] for row in (layout.names, layout.units))
-    return Table(path, names, [columns[i] for i in used], rows.lines, units, layout.separator)
+    return Table(path, names, list(map(cells.column, used)), lines, units, layout.separator)
 
 
-def _drop_comments(path: FilePath, rows: Rows, layout: TableLayout) -> None:
-    comments, firsts, usual = [], rows.column(0), layout.numeric
-    for index in chain(firsts.starting("#"), firsts.starting("%")):
-        row = rows[index]
+def _comments(path: FilePath, cells: Cells, lines: Index, layout: TableLayout) -> Iterator[int]:
+    """Yield the rows that start with # or %, but for those in which that starts a name."""
+    marks, usual = np.frombuffer(cells.data, np.uint8)[cells.offsets], layout.numeric
+    for index in np.flatnonzero((marks == ord("#")) | (marks == ord("%"))).tolist():
+        row = Row(lines[index], cells.row(index))
         numbered = re.fullmatch(r"#\d+", row.cells[0]) and row.numeric[1:] == usual[1:]
         if numbered and any(usual[:1]) and layout.separator != " ":
             message = f"{row.cells[0]!r} may be a name, or start a comment"
             raise fault(path, row.line, f"{message}; remove the #, or put a space after it")
         if row.is_marked and not is_marked_data(row, usual):
-            comments.append(index)
-    if comments:
-        rows.keep(np.delete(np.arange(len(rows)), comments))
+            yield index
 
 
-def _checked_width(path: FilePath, rows: Rows, layout: TableLayout) -> int:
-    width, spaced = len(layout.names or layout.numeric), layout.separator == " "
-    if not layout.names and not spaced:
-        width = max(width, int(rows.widths.min()))
-    # Spaces cannot mark an empty cell, so a short row would shift its values.
-    for index in np.flatnonzero(rows.widths != width if spaced else rows.filled > width)[:1]:
-        expected = f"a header of {width} names" if layout.names else f"rows of {width}"
-        if not layout.names and all(cell.isdigit() for cell in rows[index].cells):
-            expected += f" (for an adjacency list, give {option('format', 'adjlist')})"
-        if index == 0 and not layout.names:
-            expected += "; if this line holds a count or a box, start it with #"
-        message = f"{rows.filled[index]} values, in a table with {expected}"
-        raise fault(path, rows[index].line, message)
-    if width * len(rows) > _MOST_PADDING + 10 * rows.widths.sum():
-        raise fault(path, None, f"the rows are far shorter than the {width:,} columns")
-    return width
-
-
-def _from_spreadsheet(path: FilePath, data: bytes, given: Columns) -> tuple[str, TableLayout]:
+def _from_spreadsheet(path: FilePath, data: bytes, given: Columns) -> tuple[bytes, TableLayout]:
     """Pass over sheets of notes: take the one with a known header, or else with rows of numbers."""
     import pandas as pd
 
@@ -101,7 +106,7 @@ def _from_spreadsheet(path: FilePath, data: bytes, given: Columns) -> tuple[str,
     for name, sheet in book.items():
         cells = ([str(cell).replace("\n", " ") for cell in row] for row in sheet.to_numpy())
         csv.writer(text := io.StringIO(), delimiter="\t").writerows(cells)
-        texts[name] = text.getvalue()
+        texts[name] = text.getvalue().encode()
     layouts = {name: sniff(path, text, given, is_sheet=True) for name, text in texts.items()}
     ranks = {n: (t.known, t.known or sum(t.numeric) > 1, bool(t.rows)) for n, t in layouts.items()}
     best = [name for name in ranks if ranks[name] == max(ranks.values())]

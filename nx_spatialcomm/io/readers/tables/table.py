@@ -7,15 +7,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...._kernels.numbers import FORMS
 from ....core.arrays import Floats
 from ....space.columns import Column
 from ....space.geometry import Index
 from ..files import FilePath, fault
 from ..validation import is_whole
-from .cells import Cells, Row, is_number
+from .cells import COMMA, DIGITS, NAME_LIKE, OTHER, POINT, Cells, Row, is_number
 
-_POINT, _COMMA, _NAME_LIKE, _DIGITS, _OTHER = FORMS
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+")
 _PLAIN_NUMBER = str.maketrans(",−d", ".-e")
 _AMBIGUOUS_COMMA = "a comma may mark decimals or thousands here"
@@ -68,14 +66,14 @@ class Table:
                 values = self.floats(column) if isinstance(cells, Cells) else cells
             except ValueError:
                 values = self.text(column)
-            if self._has(column, _DIGITS) and not self._has(column, _POINT):
+            if self._has(column, DIGITS) and not self._has(column, POINT):
                 values = as_labels(self.text(column).tolist())  # 007 is a name, not 7
             self._values[column] = values
         return self._values[column]
 
     def _has(self, column: int, form: int) -> bool:
         cells = self.columns[column]
-        return isinstance(cells, Cells) and bool((cells.parsed[1] == form).any())
+        return isinstance(cells, Cells) and bool((cells.forms == form).any())
 
     def numbers(self, column: int) -> Floats:
         """Return a column that must be finite numbers throughout."""
@@ -92,16 +90,16 @@ class Table:
             if cells.dtype == object:
                 raise self.bad_cell(0, column, "it must be a number")
             return cells.astype(np.float64, copy=False)
-        numbers, forms = cells.parsed
-        others = np.flatnonzero(forms == _OTHER)
+        numbers, forms = cells.numbers, cells.forms
+        others = np.flatnonzero(forms == OTHER)
         for rows in (others[:1], others[1:]):  # so that a column of words is soon given up
             for row, cell in zip(rows.tolist(), cells[rows].text, strict=True):
                 if cell not in _MISSING:
                     numbers[row] = self._unusual_number(row, column, cell)
-        if len(commas := np.flatnonzero(forms == _COMMA)):
+        if len(commas := np.flatnonzero(forms == COMMA)):
             # Spreadsheets separate with semicolons just where the comma marks decimals.
             grouped = self.separator != ";" and all(map(_GROUPED.fullmatch, cells[commas].text))
-            if grouped or self._has(column, _POINT):
+            if grouped or self._has(column, POINT):
                 raise self.bad_cell(commas[0], column, _AMBIGUOUS_COMMA)
         return numbers
 
@@ -116,20 +114,22 @@ class Table:
 
     def labels(self, *columns: int, blanks: bool = False) -> list[Column]:
         """Return columns of names: whole numbers if all in them are such, and otherwise text."""
-        import pandas as pd
-
         given = [self.values(column) for column in columns]
         whole = all(v.dtype.kind == "i" or (v.dtype != object and is_whole(v).all()) for v in given)
-        if whole and not any(self._has(column, _NAME_LIKE) for column in columns):
+        if whole and not any(self._has(column, NAME_LIKE) for column in columns):
             return [values.astype(np.int64, copy=False) for values in given]
-        codes, distinct = pd.factorize(np.concatenate([self.text(column) for column in columns]))
+        texts = [self.text(column) for column in columns]
+        distinct = list(set().union(*(cells.tolist() for cells in texts)))
         # Among words, NA may be Namibia.
         among_numbers = all(_is_gap(name) or is_number(name) for name in distinct)
-        for code, name in enumerate(() if blanks else distinct):
-            if not name or (among_numbers and _is_gap(name)):
-                which, row = divmod(int(np.argmax(codes == code)), len(self))
-                raise self.bad_cell(row, columns[which], "it cannot be empty")
-        return np.split(as_labels(distinct.tolist())[codes], len(columns))
+        gaps = [name for name in distinct if not name or (among_numbers and _is_gap(name))]
+        for column, cells in zip(columns, texts, strict=True) if gaps and not blanks else ():
+            for row in np.flatnonzero(np.isin(cells, gaps))[:1]:
+                raise self.bad_cell(row, column, "it cannot be empty")
+        if (labels := as_labels(distinct)).tolist() == distinct:
+            return texts
+        labelled = dict(zip(distinct, labels, strict=True))
+        return [np.fromiter(map(labelled.get, cells), labels.dtype) for cells in texts]
 
     def error(self, message: str, row: int | np.intp | None = None) -> ValueError:
         return fault(self.path, None if row is None else int(self.lines[row]), message)
@@ -149,6 +149,7 @@ def as_labels(texts: list[str]) -> Column:
         return np.array(list(map(int, texts)), np.int64)
     if all(re.fullmatch(r"-?(?!0\d)\d{1,15}\.0*", text) for text in texts):
         return np.array(texts, np.float64).astype(np.int64)
-    # Our own CSV has an apostrophe before a name that a spreadsheet would take for a formula.
-    texts = [re.sub(r"^'(?=[-=+@])", "", text) for text in texts]
-    return np.array([unicodedata.normalize("NFC", text) for text in texts], object)
+    if "'" in (joined := " ".join(texts)) or not joined.isascii():
+        # Our own CSV has an apostrophe before a name that a spreadsheet would take for a formula.
+        texts = [unicodedata.normalize("NFC", re.sub(r"^'(?=[-=+@])", "", text)) for text in texts]
+    return np.array(texts, object)
