@@ -5,11 +5,15 @@ from __future__ import annotations
 import contextlib
 import re
 import tempfile
+from collections.abc import Callable
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..core import checks
+from ..space.crystals.lattice import cell_edges
 from .readers.files import FilePath, blaming, fault, read_text, suffix
 
 _ENDINGS = (".ctf", ".ang")
@@ -33,7 +37,8 @@ def read_orientation_map(path: FilePath) -> Any:
     Returns
     -------
     orix.crystal_map.CrystalMap
-        The points with their phases, and their Euler angles as they stand in the file.
+        The points with their phases and orientations. Those of a ``.ctf`` file are turned from
+        Oxford's crystal axes to the ones that orix assumes, which takes 30° off a hexagonal φ2.
 
     Examples
     --------
@@ -48,19 +53,46 @@ def read_orientation_map(path: FilePath) -> Any:
         raise fault(path, None, f"an orientation map ends in {' or '.join(_ENDINGS)}")
     ending = suffix(path)
     reader = checks.require(f"orix.io.plugins{ending}", "ebsd").file_reader
-    # Neither format parts its fields with commas, so those of a European computer are decimal.
-    text = read_text(path).replace(",", ".") if ending == ".ctf" else read_text(path)
-    symmetries = _CTF_PHASE.findall(text[: text.find("\nPhase\t")]) if ending == ".ctf" else []
-    if symmetries:
-        # orix refuses the class m-3, and drops a space group that has no centre of inversion.
-        text = _CTF_PHASE.sub(r"\g<1>1\t0", text, count=len(symmetries))
-    with tempfile.TemporaryDirectory() as folder, blaming(path, "an orientation map"):
-        (unpacked := Path(folder, f"map{ending}")).write_text(text, errors="replace")
-        with contextlib.redirect_stdout(StringIO()):  # orix reports each phase that it names
-            crystal_map = reader(str(unpacked))
-        for number, (_, laue_class, space_group) in enumerate(symmetries, start=1):
-            if number in crystal_map.phases.ids:
-                phase = crystal_map.phases[number]
-                phase.point_group = _LAUE_CLASSES[int(laue_class) - 1]
-                phase.space_group = int(space_group) or None
+
+    def parse(text: str) -> Any:
+        # orix opens only plain files, and prints each phase that it names.
+        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(StringIO()):
+            (unpacked := Path(folder, f"map{ending}")).write_text(text, errors="replace")
+            return reader(str(unpacked))
+
+    text = read_text(path)
+    with blaming(path, "an orientation map"):
+        return _in_orix_axes(_parse_ctf(text, parse)) if ending == ".ctf" else parse(text)
+
+
+def _parse_ctf(text: str, parse: Callable[[str], Any]) -> Any:
+    # Fields are parted by tabs, so the commas that a European computer writes are decimal points.
+    header, columns, rows = text.replace(",", ".").partition("\nPhase\tX\tY")
+    if not columns:
+        raise ValueError("no line starts with Phase, X and Y, parted by tabs")
+    # orix refuses the class m-3, and drops a space group that has no centre of inversion.
+    crystal_map = parse(_CTF_PHASE.sub(r"\g<1>1\t0", header) + columns + rows)
+    for number, (_, laue_class, space_group) in enumerate(_CTF_PHASE.findall(header), start=1):
+        if number in crystal_map.phases.ids:
+            phase = crystal_map.phases[number]
+            phase.point_group = _LAUE_CLASSES[int(laue_class) - 1]
+            phase.space_group = int(space_group) or None
     return crystal_map
+
+
+def _in_orix_axes(crystal_map: Any) -> Any:
+    """Oxford's crystals have x along a* and z along c, where orix takes x along a and z along c*."""
+    from orix.crystal_map import CrystalMap
+    from orix.quaternion import Rotation
+
+    rotations, phases = crystal_map.rotations, crystal_map.phases.deepcopy()
+    if -1 in phases.ids:
+        del phases[-1]
+    for number, phase in phases:
+        _, b, c = cell_edges(np.array(phase.structure.lattice.abcABG()))
+        x, z = (axis / np.linalg.norm(axis) for axis in (np.cross(b, c), c))
+        rows = crystal_map.phase_id == number
+        turn = Rotation.from_matrix(np.column_stack([x, np.cross(z, x), z]))
+        rotations[rows] = turn * rotations[rows]
+    kept = {name: getattr(crystal_map, name) for name in ("phase_id", "x", "y", "scan_unit")}
+    return CrystalMap(rotations, phase_list=phases, prop=dict(crystal_map.prop), **kept)
