@@ -86,6 +86,7 @@ def tabulate_grains(grains: Microstructure) -> pandas.DataFrame:
     import pandas
 
     lattices, phases, cells, orientations = grains.crystals
+    orientations = orientations * np.nan if grains.curved else orientations
     radii = (grains.volumes / BALL[grains.dimensions]) ** (1 / grains.dimensions)
     symbols = np.array([*(lattice.symbol for lattice in lattices), None], object)
     columns: dict[str, Any] = {"size": grains.sizes, "equivalent_diameter": 2 * radii}

@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import convert
+from ..convert.crystals import read_species
 from ..convert.partitions import UNTRACKED
 from ..convert.samples import Sample, read_sample
 from ..convert.types import BoxLike, NodeValues, PartitionLike, SampleLike
-from ..core.arrays import Floats, Labels
+from ..core.arrays import Floats, Labels, Nodes
+from ..core.graph import Edges, from_edges
 from ..space import symmetry
 from ..space.crystals.atoms import Atoms
 from ..space.crystals.defects import MARKS, mark_defects
 from ..space.crystals.fitting import Fit, fit_crystals
+from ..space.crystals.flattening import cut_open, from_above
 from ..space.crystals.lattice import Lattice, name_lattice
 from ..space.first_shell import first_shell
-from ..space.geometry import Box, Geometry
+from ..space.geometry import Geometry
 from ..space.interfaces import Facets, grid_facets, voxel_facets
 from ..space.neighbours import neighbour_pairs, wrapped
 from ..space.orientation_map import OrientationMap, is_crystal_map
@@ -60,6 +63,11 @@ class Microstructure(ABC):
     def dimensions(self) -> int: ...
 
     @property
+    def curved(self) -> bool:
+        """Whether orientations are those of a sheet unrolled, and not in the sample's axes."""
+        return False
+
+    @property
     @abstractmethod
     def crystals(self) -> Crystals: ...
 
@@ -87,12 +95,39 @@ class AtomicGrains(Microstructure):
         self.sample, self.species = sample, species
 
     @cached_property
-    def _atoms(self) -> Atoms:
-        return Atoms.of(self.sample.geometry, self.species, self.grains, self.workers)
+    def _bonds(self) -> tuple[Nodes, Nodes]:
+        """The pairs of the first shell."""
+        geometry = self.sample.geometry
+        box, positions = geometry.box, wrapped(geometry.positions, geometry.box)
+        reach = first_shell(positions, geometry.radii, box, self.workers)
+        first, second, _ = neighbour_pairs(positions, reach, box, self.workers)
+        self.sample.particles.check_wrapping(first, second)
+        return first, second
 
     @cached_property
+    def _fitted(self) -> tuple[Geometry, Atoms, Fit]:
+        """The places at which the crystals were fitted, which for a curved sheet are unrolled."""
+        geometry = self.sample.geometry
+        atoms = Atoms.of(geometry, self.species, self.grains, self.workers)
+        fit = fit_crystals(atoms)
+        if not fit.crystals and len(geometry.axes) == 3:
+            shell = from_edges(Edges(len(self.grains), *self._bonds), self.workers)
+            if plane := cut_open(geometry, shell):
+                atoms = Atoms.of(plane, self.species, self.grains, self.workers)
+                return plane, atoms, fit_crystals(atoms)
+        return geometry, atoms, fit
+
+    @property
+    def _atoms(self) -> Atoms:
+        return self._fitted[1]
+
+    @property
     def _fit(self) -> Fit:
-        return fit_crystals(self._atoms)
+        return self._fitted[2]
+
+    @property
+    def curved(self) -> bool:
+        return len(self.names) > 0 and self._fitted[0] is not self.sample.geometry
 
     @property
     def dimensions(self) -> int:
@@ -139,14 +174,10 @@ class AtomicGrains(Microstructure):
         return {"faulted": np.where(self.crystals.phases < 0, np.nan, faults / self.sizes)}
 
     def contacts(self) -> tuple[Labels, Labels, Facets]:
-        geometry = self.sample.geometry
-        box, positions = geometry.box, wrapped(geometry.positions, geometry.box)
-        reach = first_shell(positions, geometry.radii, box, self.workers)
-        first, second, _ = neighbour_pairs(positions, reach, box, self.workers)
-        self.sample.particles.check_wrapping(first, second)
+        (first, second), geometry = self._bonds, self._fitted[0]
         spacing = float((self.volumes / self.sizes).max()) ** (1 / self.dimensions)
-        if self.dimensions < positions.shape[1]:
-            geometry = _in_plane(geometry, self._atoms.frame.as_matrix())
+        if self.dimensions < len(geometry.axes):
+            geometry = from_above(geometry, self._atoms.frame.as_matrix())
         return self.grains[first], self.grains[second], voxel_facets(geometry, self.grains, spacing)
 
 
@@ -200,7 +231,7 @@ class MappedGrains(Microstructure):
 def read_microstructure(
     given: SampleLike,
     communities: PartitionLike,
-    species: Any = None,
+    species: NodeValues | None = None,
     pos: NodeValues | None = None,
     box: BoxLike | None = None,
     workers: int | None = None,
@@ -214,16 +245,10 @@ def read_microstructure(
     sample = read_sample(given, pos, box, workers)
     source = sample.source or convert.wrap_sample(sample.particles)
     numbers = convert.read_numbers(source, communities)
-    types = source.node_values("type") if species is None else species
-    codes = None if types is None else np.unique(types, return_inverse=True)[1].astype(np.int32)
-    codes = np.zeros(len(numbers), np.int32) if codes is None else codes
+    codes = read_species(sample, species)
+    codes = (
+        np.zeros(len(numbers), np.int32)
+        if codes is None
+        else np.unique(codes, return_inverse=True)[1].astype(np.int32)
+    )
     return AtomicGrains(sample, codes, numbers, workers)
-
-
-def _in_plane(geometry: Geometry, frame: Floats) -> Geometry:
-    """Return a sheet as seen from above. The last column of `frame` is its normal."""
-    box = geometry.box
-    if box is not None:
-        along = np.argsort(abs(box.cell @ frame[:, 2]) / np.linalg.norm(box.cell, axis=1))[:2]
-        box = Box(box.cell[along] @ frame[:, :2], np.array(box.periodic)[along])
-    return Geometry(geometry.positions @ frame[:, :2], box=box)

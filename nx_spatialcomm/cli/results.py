@@ -81,7 +81,9 @@ def recording(options: Namespace) -> Iterator[Callable[[Sample, Numbers], None]]
             if recorders and options.method == "grains":
                 space = {name: sample.geometry.get(name) for name in ("pos", "box")}
                 given = crystal_of(sample)
-                grains = read_microstructure(given, labels, workers=options.workers, **space)
+                grains = read_microstructure(
+                    given, labels, options.species, workers=options.workers, **space
+                )
             for recorder in recorders:
                 recorder(_Result(sample, labels, grains))
 

@@ -16,7 +16,7 @@ from ..core.arrays import Flags, Labels
 from ..core.docstrings import shares_parameters
 from ..core.partition import largest_first
 from ..space.orientation_map import OrientationMap, is_crystal_map
-from .orientation_maps import map_grains
+from .polycrystal.maps import map_grains
 from .polycrystal.search import find_grains
 from .polycrystal.stability import warn_if_seeds_differ
 

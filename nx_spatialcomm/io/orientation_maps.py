@@ -81,7 +81,7 @@ def _parse_ctf(text: str, parse: Callable[[str], Any]) -> Any:
 
 
 def _in_orix_axes(crystal_map: Any) -> Any:
-    """Oxford's crystals have x along a* and z along c, where orix takes x along a and z along c*."""
+    """Oxford puts a crystal's x along a* and z along c. orix takes x along a and z along c*."""
     from orix.crystal_map import CrystalMap
     from orix.quaternion import Rotation
 

@@ -47,6 +47,7 @@ def draw_communities(
     *,
     colour: Literal["community", "label", "orientation"] = "community",
     direction: str | ArrayLike = "z",
+    species: NodeValues | None = None,
     force: bool | str = False,
     section: bool | str | tuple[str, float] | None = None,
     pos: NodeValues | None = None,
@@ -75,6 +76,8 @@ def draw_communities(
         key, and communities with no crystal are grey.
     direction : {"x", "y", "z"} or array_like
         The direction in the sample that the inverse pole figure is of.
+    species : str, dict or array, optional
+        For colours by orientation, the species of each atom; by default the sample's ``types``.
     force : bool or str
         Draw the force network: each contact as wide as its ``force``, or as the edge attribute of
         this name, in its chain's colour, and the rest faint.
@@ -130,7 +133,9 @@ def draw_communities(
     if colour == "label":
         colours[grouped] = label_colours(numbers[grouped])
     elif colour == "orientation":
-        _paint_crystals(colours, read_microstructure(G, communities, None, pos, box), direction, ax)
+        _paint_crystals(
+            colours, read_microstructure(G, communities, species, pos, box), direction, ax
+        )
     if section:
         shown, page = _slice(page, radii, section, ax)
         edges = _among(edges, shown)

@@ -1,8 +1,9 @@
 """The area of the interfaces between labelled regions, without the excess of their steps.
 
 On a grid, an interface is a staircase of facets. Their areas add up to as much as √3 times its
-own, and on the scale of atoms it is rough besides. But the facets' projections on the interface
-add up to exactly its area, so each is projected on the mean normal of those around it.
+own, and on the scale of atoms it is rough besides. But as vectors, the facets of a flat interface
+add up to exactly its area. So each is shared among those around it, and the shares are added as
+vectors before their length is taken.
 """
 
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from .neighbours import neighbour_pairs
 
 #: The edge of a voxel, in spacings: large enough that none inside a solid is empty.
 _VOXEL = 1.7
-#: The normal is averaged within so many steps of the grid.
+#: A facet is shared among those within so many steps of the grid.
 _SMOOTHING = 2.3
 _MOST_VOXELS = 100_000
 
@@ -29,6 +30,8 @@ class Facets(NamedTuple):
     centres: Floats
     #: Each one's area, as a vector from the `first` label to the `second`.
     vectors: Floats
+    #: Whether opposite facets close together are a bump, and cancel, or the sides of a lamella.
+    rough: bool = False
     #: The grid's period, if it has one.
     box: Box | None = None
 
@@ -38,14 +41,15 @@ class Facets(NamedTuple):
         interfaces = np.minimum(self.first, self.second).astype(np.int64) << 32
         interfaces |= np.maximum(self.first, self.second)
         i, j, _ = neighbour_pairs(self.centres, _SMOOTHING / 2, self.box, workers)
-        # The two sides of a thin lamella must not cancel.
-        facing = np.einsum("ij,ij->i", vectors.take(i, axis=0), vectors.take(j, axis=0))
-        kept = (interfaces[i] == interfaces[j]) & (facing >= -0.6 * (vectors**2).sum(axis=1)[i])
-        i, j = np.r_[i[kept], j[kept]], np.r_[j[kept], i[kept]]
-        sums = [np.bincount(i, column[j], len(column)) for column in vectors.T]
-        normals = vectors + np.column_stack(sums)
-        lengths = np.linalg.norm(normals, axis=1)
-        return np.asarray(abs((vectors * normals).sum(axis=1)) / np.where(lengths, lengths, 1))
+        kept = interfaces[i] == interfaces[j]
+        if not self.rough:
+            facing = np.einsum("ij,ij->i", vectors.take(i, axis=0), vectors.take(j, axis=0))
+            kept &= facing >= -0.6 * (vectors**2).sum(axis=1)[i]
+        each = np.arange(len(vectors))
+        i, j = np.r_[each, i[kept], j[kept]], np.r_[each, j[kept], i[kept]]
+        shares = vectors / np.bincount(i)[:, None]
+        sums = [np.bincount(i, column[j], len(column)) for column in shares.T]
+        return np.asarray(np.linalg.norm(sums, axis=0))
 
 
 def voxel_facets(geometry: Geometry, labels: Labels, spacing: float) -> Facets:
@@ -58,11 +62,11 @@ def voxel_facets(geometry: Geometry, labels: Labels, spacing: float) -> Facets:
     for axis, wraps in enumerate(periodic):
         along, height = geometry.positions @ normals[:, axis], 1 / np.linalg.norm(normals[:, axis])
         extent = 1.0
-        if not wraps:  # the sample ends half a spacing past its last particle
+        if not wraps:
             limit = _MOST_VOXELS * spacing / height
             along = (along - np.median(along[:: len(along) // 1000 + 1])).clip(-limit, limit)
-            extent = np.ptp(along) + spacing / height
-            along += spacing / height / 2 - along.min()
+            low, high = -_end(-along, spacing / height), _end(along, spacing / height)
+            along, extent = along - low, high - low
         shape[axis] = min(max(extent * height // (_VOXEL * spacing), 1), 2 * _MOST_VOXELS)
         edges[axis] = cell[axis] * extent / shape[axis]
         along *= shape[axis] / extent
@@ -85,7 +89,14 @@ def voxel_facets(geometry: Geometry, labels: Labels, spacing: float) -> Facets:
         vectors = np.broadcast_to(faces[axis], centres.shape)
         parts.append((labels[crossed], labels[after[crossed]], centres, vectors))
     first, second, centres, vectors = map(np.concatenate, zip(*parts, strict=True))
-    return Facets(first, second, centres, vectors, Box(shape, periodic))
+    return Facets(first, second, centres, vectors, True, Box(shape, periodic))
+
+
+def _end(heights: Floats, spacing: float) -> float:
+    """Return where a solid ends: half a spacing past its last layer, however that is tilted."""
+    layer = int(len(heights) * spacing / (np.ptp(heights) + spacing)) or 1
+    outermost = np.partition(heights, -layer)[-layer:]
+    return float(max(outermost.mean() + spacing / 2, outermost.max() + spacing / 100))
 
 
 def grid_facets(

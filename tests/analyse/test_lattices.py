@@ -22,13 +22,23 @@ STRUCTURES = {
     "martensite": ("tI", 139, [2.85, 2.85, 2.91, 90, 90, 90], {"Fe": (0, 0, 0)}),
     "indium": ("tI", 139, [3.25, 3.25, 4.95, 90, 90, 90], {"In": (0, 0, 0)}),
     "tin": ("tI", 141, [5.83, 5.83, 3.18, 90, 90, 90], {"Sn": (0, 0, 0)}),
-    "rutile": ("tP", 136, [4.594, 4.594, 2.959, 90, 90, 90], {"Ti": (0, 0, 0), "O": (0.305, 0.305, 0)}),
+    "rutile": (
+        "tP",
+        136,
+        [4.594, 4.594, 2.959, 90, 90, 90],
+        {"Ti": (0, 0, 0), "O": (0.305, 0.305, 0)},
+    ),
     "graphite": ("hP", 186, [2.46, 2.46, 6.71, 90, 90, 120], {"C": (0, 0, 0), "B": (T, 2 * T, 0)}),
     "selenium": ("hP", 152, [4.37, 4.37, 4.96, 90, 90, 120], {"Se": (0.225, 0, T)}),
     "bismuth": ("hR", 166, [4.546, 4.546, 11.86, 90, 90, 120], {"Bi": (0, 0, 0.234)}),
     "uranium": ("oS", 63, [2.854, 5.87, 4.955, 90, 90, 90], {"U": (0, 0.1025, 0.25)}),
-    "tenorite": ("mS", 15, [4.68, 3.42, 5.13, 90, 99.5, 90], {"Cu": (0.25, 0.25, 0), "O": (0, 0.418, 0.25)}),
-}  # fmt: skip
+    "tenorite": (
+        "mS",
+        15,
+        [4.68, 3.42, 5.13, 90, 99.5, 90],
+        {"Cu": (0.25, 0.25, 0), "O": (0, 0.418, 0.25)},
+    ),
+}
 CELL = ["a", "b", "c", "alpha", "beta", "gamma"]
 TURNS = Rotation.random(4, rng=3)
 
@@ -61,7 +71,9 @@ def errors(table, turns):
     """The least angle in degrees from each grain's orientation to an equivalent of its true one."""
     found = Rotation.from_quat(table[["qx", "qy", "qz", "qw"]].to_numpy(copy=True))
     groups = [Rotation.from_quat(lattice_rotations(symbol)) for symbol in table.lattice]
-    return np.degrees([(found[i].inv() * turns[i] * g).magnitude().min() for i, g in enumerate(groups)])
+    return np.degrees(
+        [(found[i].inv() * turns[i] * g).magnitude().min() for i, g in enumerate(groups)]
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in STRUCTURES if name not in ("bcc", "Ni")])
@@ -89,7 +101,9 @@ def test_the_columns_of_a_graph_under_its_own_labels():
     ]
     assert table["size"].to_dict() == {3: (numbers == 3).sum(), 7: (numbers == 7).sum()}
     volumes = table["size"] * 4.594**2 * 2.959 / 6
-    assert table.equivalent_diameter.tolist() == pytest.approx((6 * volumes / math.pi) ** T, rel=0.01)
+    assert table.equivalent_diameter.tolist() == pytest.approx(
+        (6 * volumes / math.pi) ** T, rel=0.01
+    )
     assert sc.grain_boundaries(G, numbers)[["first", "second"]].to_numpy().tolist() == [[3, 7]]
     assert sc.grain_defects(G, numbers)["atom 2"] == "boundary"
 
@@ -168,7 +182,9 @@ def test_stacking_faults_twin_planes_and_surfaces():
     sheet = np.indices((14, 14)).reshape(2, -1).T @ [[1, 0], [0.5, 0.75**0.5]]
     sequence = "ABCABCAB" + "ABCABCAB" + "C" + "BACBACBA"
     layers = [
-        np.c_[sheet + "ABC".index(name) * np.array([0.5, 12**-0.5]), [z * (2 / 3) ** 0.5] * len(sheet)]
+        np.c_[
+            sheet + "ABC".index(name) * np.array([0.5, 12**-0.5]), [z * (2 / 3) ** 0.5] * len(sheet)
+        ]
         for z, name in enumerate(sequence)
     ]
     points, layer = np.concatenate(layers), np.arange(len(sequence)).repeat(len(sheet))
@@ -177,7 +193,9 @@ def test_stacking_faults_twin_planes_and_surfaces():
     marks = sc.grain_defects(points, layer > 16, box=box).to_numpy()
     expected = np.select([np.isin(layer, [7, 8]), layer == 16], ["fault", "boundary"], "lattice")
     assert np.mean(marks == expected) > 0.995
-    assert sc.grain_table(points, layer > 16, box=box).faulted.tolist() == pytest.approx([2 / 17, 0], abs=0.005)
+    assert sc.grain_table(points, layer > 16, box=box).faulted.tolist() == pytest.approx(
+        [2 / 17, 0], abs=0.005
+    )
     (row,) = sc.grain_boundaries(points, layer > 16, box=box).itertuples()
     assert (row.sigma, row.area) == (3, pytest.approx(14 * 14 * 0.75**0.5, rel=0.03))
 
@@ -214,8 +232,27 @@ def test_the_five_lattices_of_a_plane(lattice, edges, sites, cell, rippled):
 def test_a_gas_has_no_lattice_and_lone_particles_no_row(dimensions):
     points = np.random.default_rng(0).random((600, dimensions))
     halves = points[:, 0] > 0.5
-    assert sc.grain_table(points, halves).drop(columns=["size", "equivalent_diameter"]).isna().all(axis=None)
+    assert (
+        sc.grain_table(points, halves)
+        .drop(columns=["size", "equivalent_diameter"])
+        .isna()
+        .all(axis=None)
+    )
     assert sc.grain_boundaries(points, halves).misorientation.isna().tolist() == [True]
     assert set(sc.grain_defects(points, halves)) == {"boundary"}
     assert sc.grain_table(points, np.arange(600)).empty
     assert sc.grain_table(points[:2], [0, 0])["size"].tolist() == [2]
+
+
+def test_a_nanotube_is_unrolled():
+    from ase.build import nanotube
+
+    tube = nanotube(10, 4, length=6, bond=1.42, vacuum=5)
+    tube.rattle(0.04, seed=0)
+    halves = tube.positions[:, 2] > tube.cell[2, 2] / 2
+    table = sc.grain_table(tube, halves)
+    assert table.lattice.tolist() == ["hp"] * 2
+    assert table.a.tolist() == pytest.approx([1.42 * 3**0.5] * 2, rel=0.005)
+    assert table.qw.isna().all()
+    assert (sc.grain_defects(tube, halves) == "lattice").mean() > 0.98
+    assert sc.grain_boundaries(tube, halves).misorientation.item() < 0.5

@@ -41,7 +41,9 @@ def crystal_map(turns, x, y, phases=None, noise=0.5):
 def stripes(x, step=4):
     """Four grains side by side, each turned a little further."""
     planted = (x // 10).astype(int)
-    return Rotation.random(rng=1) * Rotation.from_rotvec(np.outer(planted * step, [0.6, 0.8, 0]), degrees=True), planted
+    return Rotation.random(rng=1) * Rotation.from_rotvec(
+        np.outer(planted * step, [0.6, 0.8, 0]), degrees=True
+    ), planted
 
 
 @pytest.mark.parametrize("hexagonal", [False, True])
@@ -74,7 +76,10 @@ def test_phases_unindexed_points_and_spikes():
     grains = sc.grain_communities(xmap, seed=0)
     assert ((np.bincount(grains)[grains] == 1) == ((phases < 0) | spike)).all()
     table = sc.grain_table(xmap, grains)
-    assert table[["size", "lattice", "phase"]].to_numpy().tolist() == [[570, "cF", "austenite"], [568, "cI", "ferrite"]]
+    assert table[["size", "lattice", "phase"]].to_numpy().tolist() == [
+        [570, "cF", "austenite"],
+        [568, "cI", "ferrite"],
+    ]
     (row,) = sc.grain_boundaries(xmap, grains).itertuples()
     assert (row.misorientation, row.sigma) == (pytest.approx(0, abs=0.2), 0)
     assert row.area == pytest.approx(30, rel=0.05)
@@ -102,13 +107,19 @@ def ctf(angles, x, y, phase="4.05;4.05;4.05\t90;90;90\tAluminium\t11\t225"):
     head = f"Channel Text File\nJobMode\tGrid\nPhases\t1\n{phase}\n"
     head += "Phase\tX\tY\tBands\tError\tEuler1\tEuler2\tEuler3\tMAD\tBC\tBS\n"
     rows = np.c_[x, y, np.degrees(angles)]
-    return head + "".join("1\t{:.3f}\t{:.3f}\t8\t0\t{:.2f}\t{:.2f}\t{:.2f}\t0.4\t99\t99\n".format(*row) for row in rows)
+    return head + "".join(
+        "1\t{:.3f}\t{:.3f}\t8\t0\t{:.2f}\t{:.2f}\t{:.2f}\t0.4\t99\t99\n".format(*row)
+        for row in rows
+    )
 
 
 def ang(angles, x, y):
     head = "# Phase 1\n# MaterialName Aluminium\n# Formula Al\n# Symmetry 43\n"
     head += "# LatticeConstants 4.05 4.05 4.05 90 90 90\n"
-    return head + "".join("{:.5f} {:.5f} {:.5f} {:.4f} {:.4f} 90 0.9 0 1 0.5\n".format(*row) for row in np.c_[angles, x, y])
+    return head + "".join(
+        "{:.5f} {:.5f} {:.5f} {:.4f} {:.4f} 90 0.9 0 1 0.5\n".format(*row)
+        for row in np.c_[angles, x, y]
+    )
 
 
 @pytest.mark.parametrize("name", ["map.ctf", "comma.ctf.gz", "map.ang.gz"])
@@ -118,7 +129,9 @@ def test_detect_on_a_file(name, saved, monkeypatch, tmp_path, capsys):
     text = (ang if "ang" in name else ctf)(measured(turns), x, y)
     saved(text.replace(".", ",") if "comma" in name else text, name)
     monkeypatch.chdir(tmp_path)
-    assert not main(f"detect {name} -o out.csv --table table.csv --boundaries boundaries.csv".split())
+    assert not main(
+        f"detect {name} -o out.csv --table table.csv --boundaries boundaries.csv".split()
+    )
     assert capsys.readouterr().out.startswith("4 communities among 1,200 nodes")
     assert adjusted_rand_score(planted, pd.read_csv("out.csv").community) == 1
     assert pd.read_csv("table.csv").a.tolist() == [4.05] * 4
@@ -156,9 +169,11 @@ def test_refusals(saved, monkeypatch):
     with pytest.raises(ValueError, match="has no symmetry"):
         sc.grain_communities(CrystalMap(OrixRotation.identity(12), x=x, y=y))
     with pytest.raises(ValueError, match="no square or hexagonal grid"):
-        sc.grain_communities(crystal_map(Rotation.identity(99), *np.random.default_rng(0).random((2, 99))))
+        sc.grain_communities(
+            crystal_map(Rotation.identity(99), *np.random.default_rng(0).random((2, 99)))
+        )
     monkeypatch.setitem(sys.modules, "orix.io.plugins.ctf", None)
-    with pytest.raises(ImportError, match="'ebsd'.*pip install orix"):
+    with pytest.raises(ImportError, match=r"'ebsd'.*pip install orix"):
         sc.read_orientation_map(saved(text, "a.ctf"))
 
 

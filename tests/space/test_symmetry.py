@@ -46,7 +46,9 @@ def test_sigma_is_that_of_the_published_tables(degrees, axis, sigma):
 
 
 def test_bunge_angles_turn_about_z_then_x_then_z():
-    turns = Rotation.concatenate([Rotation.random(20, rng=0), turn(-40, (0, 0, 1)), turn(180, (1, 2, 0))])
+    turns = Rotation.concatenate(
+        [Rotation.random(20, rng=0), turn(-40, (0, 0, 1)), turn(180, (1, 2, 0))]
+    )
     angles = symmetry.bunge_angles(turns.as_quat())
     assert Rotation.from_euler("ZXZ", angles, degrees=True).approx_equal(turns).all()
     assert angles[20].tolist() == pytest.approx([320, 0, 0])

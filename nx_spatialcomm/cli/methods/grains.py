@@ -9,11 +9,11 @@ import nx_spatialcomm as sc
 
 from ...core.arrays import Labels
 from ...core.partition import counted
-from ...detect.grains import share_in_grains
+from ...detect.grains import find_crystals
 from ..arguments.detect import LINKS
 from ..inputs import Sample, refuse
 from ..results import crystal_of, writes_vtk
-from .base import Method, labels_of, space_of
+from .base import Method, space_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,10 +35,9 @@ class Grains(Method):
 
     def find(self, sample: Sample) -> Labels:
         if self._latest is None or self._latest[0] is not sample:
-            settings = self.given("min_angle", "min_size") | space_of(sample)
-            found = sc.grain_communities(crystal_of(sample), **settings)
-            labels = found if isinstance(found, np.ndarray) else labels_of(sample, found)
-            self._latest, self.ordered_share = (sample, labels), share_in_grains(labels)
+            settings = self.given("species", "min_angle", "min_size") | space_of(sample)
+            labels, ordered, _ = find_crystals(crystal_of(sample), **settings)
+            self._latest, self.ordered_share = (sample, labels), ordered.sum() / max(len(labels), 1)
         return self._latest[1]
 
     def tally(self, labels: Labels) -> str:
@@ -48,5 +47,7 @@ class Grains(Method):
         return f"{tally} ({lone:,} in none)" if lone else tally
 
     def draw(self, sample: Sample, labels: Labels) -> "Axes":
-        ipf = {"colour": "orientation", "direction": self.options.ipf} if self.options.ipf else {}
-        return sc.draw_communities(crystal_of(sample), labels, **ipf, **sample.geometry)
+        style = sample.geometry | {"species": self.options.species}
+        if self.options.ipf:
+            style |= {"colour": "orientation", "direction": self.options.ipf}
+        return sc.draw_communities(crystal_of(sample), labels, **style)

@@ -22,7 +22,7 @@ _COMPARISONS_AT_ONCE = 2_000_000
 def aligned_cells(crystal: Crystal, around: Surroundings, seeds: Nodes) -> Floats:
     """Return the crystal's basis as it best fits around each of the atoms `seeds`."""
     sites, ideal = _bond_pairs(crystal)
-    real = _two_bonds(around, seeds, crystal.spacing)
+    real = _two_bonds(around.bonds(seeds, crystal.firm), crystal.spacing)
     ideal_sides, real_sides = _sides(ideal), _sides(real)
     cells = np.tile(crystal.basis, (len(seeds), 1, 1))
     chosen = np.full(len(seeds), -1, np.int32)
@@ -63,10 +63,9 @@ def _bond_pairs(crystal: Crystal) -> tuple[Nodes, Floats]:
     return np.concatenate(sites), np.concatenate(pairs)
 
 
-def _two_bonds(around: Surroundings, seeds: Nodes, spacing: float) -> Floats:
-    """Return two short bonds of each seed, or NaN if it has no such two."""
-    bonds, rows = around.bonds(seeds, max(around.counts(seeds).max(), 1)), np.arange(len(seeds))
-    lengths = np.linalg.norm(bonds, axis=2)
+def _two_bonds(bonds: Floats, spacing: float) -> Floats:
+    """Return two short ones of each row of bonds, or NaN if it has no such two."""
+    rows, lengths = np.arange(len(bonds)), np.linalg.norm(bonds, axis=2)
     lengths = np.where(lengths >= _SHORTEST * spacing, lengths, np.inf)
     first = bonds[rows, lengths.argmin(axis=1)]
     with np.errstate(invalid="ignore"):

@@ -36,11 +36,12 @@ class Surroundings(NamedTuple):
     def counts(self, atoms: Nodes) -> Offsets:
         return self.indptr[atoms + 1] - self.indptr[atoms]
 
-    def bonds(self, atoms: Nodes, most: int) -> Floats:
-        """Return the first bonds of each atom, with NaN where it has too few."""
-        entries = self.indptr[atoms, None] + np.arange(most)
-        bonds = self.points[self.indices.take(entries, mode="clip")] - self.points[atoms, None]
-        return np.where((entries < self.indptr[atoms + 1, None])[..., None], bonds, np.nan)
+    def bonds(self, atoms: Nodes, species: Flags) -> Floats:
+        """Return a row of each atom's bonds to those `species`, with NaN to fill it."""
+        entries = self.indptr[atoms, None] + np.arange(self.counts(atoms).max(initial=1))
+        others = self.indices.take(entries, mode="clip")
+        wanted = (entries < self.indptr[atoms + 1, None]) & species[self.species[others]]
+        return np.where(wanted[..., None], self.points[others] - self.points[atoms, None], np.nan)
 
 
 class Atoms(NamedTuple):

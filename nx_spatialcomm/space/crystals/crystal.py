@@ -70,7 +70,7 @@ class Crystal:
         alike = abs(shares[:, None] - shares).sum(axis=2) / 2 < _SAME_KIND
         return np.unique(alike.argmax(axis=1), return_inverse=True)[1].astype(np.int32)
 
-    @property
+    @cached_property
     def motif(self) -> tuple[Floats, Labels]:
         """The sites of the firm species, and their kinds."""
         kept = self.firm[self.census.argmax(axis=1)]
@@ -109,11 +109,11 @@ class Crystal:
         return float(last + 0.7 * self.tolerance) / self.spacing
 
     def bonds(self, site: int, radius: float) -> Floats:
-        """Return the vectors from a site to all others within `radius`."""
+        """Return the vectors from a site to all firm ones within `radius`."""
         reach = np.ceil(radius * np.linalg.norm(np.linalg.inv(self.basis), axis=0) + 0.5)
         reach[self.dimensions :] = 0
         cells = np.indices(tuple(2 * reach.astype(int) + 1)).reshape(3, -1).T - reach
-        steps = (cells[:, None] + nearest_image(self.sites - self.sites[site])).reshape(-1, 3)
+        steps = (cells[:, None] + nearest_image(self.motif[0] - self.sites[site])).reshape(-1, 3)
         lengths = np.linalg.norm(bonds := steps @ self.basis, axis=1)
         return np.asarray(bonds[(lengths > 0) & (lengths <= radius)])
 

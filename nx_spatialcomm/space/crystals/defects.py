@@ -10,7 +10,7 @@ from .atoms import Atoms, Surroundings
 from .fitting import Fit
 
 MARKS = ("lattice", "fault", "boundary")
-#: A stacking fault moves three of the twelve nearest atoms off their sites, and heat seldom more than one.
+#: A stacking fault moves three of the twelve nearest atoms off their sites, and heat seldom two.
 _MISPLACED = 2
 #: An atom with less than this share of the usual neighbours is at a free surface.
 _SURFACE = 0.7
@@ -27,19 +27,28 @@ def mark_defects(atoms: Atoms, fit: Fit) -> NDArray[np.int32]:
     around = atoms.around_all(max(crystal.shell * crystal.spacing for crystal in fit.crystals))
     phases = np.full(len(atoms.points), -1, np.int32)
     phases[atoms.places] = np.append(fit.phases, -1)[atoms.grains[atoms.places]]
-    sound, inside = np.zeros(len(phases), bool), np.empty(len(phases), bool)
+    sound, loose, inside = np.zeros((3, len(phases)), bool)
     domains.mark_interior(range(len(phases)), around.indptr, around.indices, atoms.grains, inside)
     for phase in range(len(fit.crystals)):
-        rows = np.flatnonzero(phases == phase).astype(np.int32)
+        rows = _nodes(phases == phase)
         sound[rows] = _on_lattice(atoms, fit, phase, around, rows)
+        loose[rows] = ~fit.crystals[phase].firm[atoms.species[rows]]
         if sound[rows].any():
             counts = around.counts(rows)
             inside[rows] &= counts >= _SURFACE * counts[sound[rows]].mean()
     inside &= phases >= 0
     sound, inside = atoms.with_their_images(sound), atoms.with_their_images(inside)
-    deeper = np.flatnonzero(~sound & inside).astype(np.int32)
+    # A species that wanders cannot be judged by itself, so it goes by the firm atoms around it.
+    loose = atoms.with_their_images(loose)
+    unsound = domains.near(around.indptr, around.indices, ~sound & ~loose, _nodes(loose), 1)
+    sound = ~atoms.with_their_images(unsound)
+    deeper = _nodes(~sound & inside)
     boundary = domains.near(around.indptr, around.indices, ~sound & ~inside, deeper, _DEPTH)
     return np.where(sound, 0, 1 + boundary)[atoms.places].astype(np.int32)
+
+
+def _nodes(flags: Flags) -> Nodes:
+    return np.flatnonzero(flags).astype(np.int32)
 
 
 def _on_lattice(atoms: Atoms, fit: Fit, phase: int, around: Surroundings, rows: Nodes) -> Flags:

@@ -147,6 +147,7 @@ def fit_crystals(atoms: Atoms) -> Fit:
         alike &= abs(np.log(probes.spacings / probes.spacings[source])) <= _SPACING
         grains = np.flatnonzero(alike & (scores < _EXPLAINED)).astype(np.int32)
         cells = probes.aligned(crystal, grains)
+        cells[grains == source] = crystal.basis
         fitted = probes.scores(crystal, grains, cells)
         if (taken := fitted >= np.maximum(scores[grains] + _BETTER, _FITS)).any():
             grains, failures = grains[taken], 0

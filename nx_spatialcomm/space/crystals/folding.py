@@ -60,8 +60,9 @@ def _translations(points: Floats, species: Labels | None = None) -> tuple[Floats
     """Return the primitive edges of a patch, and the distance within which an atom is on a site."""
     if len(points) < _STARTS:
         return None
-    lookup = Sites.of(points, None, species)
-    found = filter(None, map(lookup.lattice_at, range(_STARTS)))
+    lookup = Sites.of(points, None, species, 0.6 * _spacing(points[:_FOLDED_ATOMS]))
+    lattices = filter(None, map(lookup.lattice_at, range(_STARTS)))
+    found = (lattice for lattice in lattices if len(lattice.basis) == points.shape[1])
     if (best := min(found, key=lambda lattice: lattice.misfit, default=None)) is None:
         return None
     edges, middle = best.basis, np.arange(min(_FOLDED_ATOMS, len(points)), dtype=np.int32)

@@ -3,19 +3,20 @@
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
-from ..core.arrays import Floats, Labels, Nodes
-from ..core.partition import encode, largest_first
-from ..potts.merging import Regions, merge_in_rounds
-from ..space import symmetry
-from ..space.orientation_map import OrientationMap
+from ...core.arrays import Floats, Labels, Nodes
+from ...core.partition import encode, largest_first
+from ...potts.merging import Regions, merge_in_rounds
+from ...space import symmetry
+from ...space.orientation_map import OrientationMap
 
 #: Neighbours within this share of `min_angle` start as one patch. Noise that could carry so small a
 #: step across a boundary also keeps the patches to a few points.
 _PATCH = 0.25
-#: The shares of `min_angle` up to which regions merge, round by round.
-_STAGES = [0.4, 0.6, 0.8, 1.0]
 #: No two points of a grain are joined by a step of more than so many times `min_angle`.
 _JUMP = 3
+#: The shares of `min_angle` up to which regions merge, round by round, and the same for a region
+#: too small to be a grain. In the end, that is the tail of its neighbour's noise.
+_STAGES = [(0.4, 0.4), (0.6, 0.6), (0.8, 0.8), (1.0, 1.0), (1.0, 1.0), (1.0, _JUMP)]
 #: Fewer points of one orientation are most often a pattern that was indexed wrongly.
 _SMALLEST = 5
 
@@ -37,14 +38,18 @@ def map_grains(
     patches = _components(count, first[alike], second[alike])
     regions = Regions(sums, first, second, np.column_stack([np.ones(len(steps)), steps]))
 
-    def affinities(regions: Regions, stage: float) -> Floats:
+    smallest = _SMALLEST if min_size is None else min_size
+
+    def affinities(regions: Regions, stage: tuple[float, float]) -> Floats:
         # Means see through noise, and the step at the border sees through the bending of a grain.
         means = regions.sums[:, 1:]
         apart = symmetry.angles(symmetry.between(means[regions.first], means[regions.second]))
-        return stage - np.minimum(apart, regions.borders[:, 1] / regions.lengths) / min_angle
+        small = np.minimum(regions.sizes[regions.first], regions.sizes[regions.second]) < smallest
+        limits = np.where(small, stage[1], stage[0])
+        return limits - np.minimum(apart, regions.borders[:, 1] / regions.lengths) / min_angle
 
     grains = merge_in_rounds(regions.merged(patches), affinities, _STAGES, seed)[1][patches]
-    small = np.bincount(grains)[grains] < (_SMALLEST if min_size is None else min_size)
+    small = np.bincount(grains)[grains] < smallest
     return largest_first(encode(np.where(small, count + np.arange(count), grains)))
 
 
