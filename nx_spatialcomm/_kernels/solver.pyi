@@ -10,6 +10,9 @@ class Mode(Enum):
     SETTLE = ...
     MOVES = ...
 
+def lay_out(
+    indptr: Offsets, indices: Nodes, schedule: Mapping[str, float], team: Team
+) -> tuple[object, ...] | None: ...
 def minimise(
     *,
     indptr: Offsets,
@@ -25,6 +28,7 @@ def minimise(
     temperature: float,
     pinned: Flags | None,
     schedule: Mapping[str, float],
+    layout: tuple[object, ...] | None,
     initial: Labels | None,
     seed: int,
     team: Team,

@@ -69,6 +69,7 @@ def minimise(
     double temperature,
     const uint8_t[::1] pinned,
     Schedule schedule,
+    layout,
     const int32_t[::1] initial,
     uint64_t seed,
     Team team,
@@ -107,12 +108,17 @@ def minimise(
     search.random, search.stop = seed, team.stop
     # A heat bath mixes components, so it needs them in one tier.
     cdef bint in_parts = plan.anneals and not temperature
-    numbering.given, numbering.tier, numbering.result = &given, &tier, &labels[0]
-    numbering.exhaustive_nodes = schedule.exhaustive_nodes * in_parts
-    numbering.small_nodes = schedule.small_nodes * in_parts
-    numbering.most_small_components = schedule.most_small_components
+    begin_numbering(&numbering, &given, &tier, &labels[0], &schedule, team)
+    cdef bint laid_out = layout is not None and not in_parts
+    if laid_out:
+        take_up_layout(&numbering, layout[0], layout[1], layout[2], layout[3], layout[4])
+    if in_parts:
+        numbering.exhaustive_nodes = schedule.exhaustive_nodes
+        numbering.small_nodes = schedule.small_nodes
     with nogil:
-        finest_tier(&numbering, &schedule, memory, team)
+        if not laid_out:
+            lay_out_tier(&numbering, &schedule, memory, team)
+        weigh_tier(&numbering, memory, team)
         allocate_search(&search, &tier, memory)
         search.scattered = numbering.scattered
         search.irregular = search.scattered or degree_variance(&tier) > schedule.hub_variance
@@ -124,6 +130,48 @@ def minimise(
             heat_bath(&search, temperature, effort, team)
         team.share(restore_block, &numbering, numbering.blocks)
     return result, search.energy
+
+
+def lay_out(const int64_t[::1] indptr, const int32_t[::1] indices, Schedule schedule, Team team):
+    """Return the rows in the order of a search, which is the same at every resolution.
+
+    That is (indptr, indices, the original of each node, the rank of each original, whether the
+    graph is scattered), or None if nothing needs to be copied.
+    """
+    cdef int32_t count = <int32_t>(indptr.shape[0] - 1)
+    if not indices.shape[0]:
+        return None
+    rank = np.empty(count, np.int32)
+    cdef int32_t[::1] result = rank
+    cdef Input given
+    given.count, given.indptr, given.indices = count, &indptr[0], &indices[0]
+    cdef Memory memory = Memory(0)
+    cdef Tier tier
+    cdef Renumbering numbering
+    begin_numbering(&numbering, &given, &tier, &result[0], &schedule, team)
+    with nogil:
+        lay_out_tier(&numbering, &schedule, memory, team)
+    if is_in_place(&numbering):
+        return None
+    return (
+        np.array(<int64_t[:count + 1]>tier.start),
+        np.array(<int32_t[:tier.entries]>tier.neighbour),
+        np.array(<int32_t[:count]>numbering.original),
+        rank,
+        numbering.scattered,
+    )
+
+
+cdef void take_up_layout(
+    Renumbering* job,
+    const int64_t[::1] indptr,
+    const int32_t[::1] indices,
+    const int32_t[::1] original,
+    const int32_t[::1] rank,
+    bint scattered,
+) noexcept:
+    job.tier.start, job.tier.neighbour = first_of(indptr), first_of(indices)
+    job.original, job.rank, job.scattered = first_of(original), first_of(rank), scattered
 
 
 cdef double degree_variance(const Tier* tier) noexcept nogil:

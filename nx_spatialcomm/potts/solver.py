@@ -6,15 +6,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels.solver import Mode, minimise
+from .._kernels.solver import Mode, lay_out, minimise
 from .._kernels.team import Team
 from ..core import checks, tasks
-from ..core.arrays import Flags, Labels
+from ..core.arrays import Flags, Labels, Nodes
 from ..core.partition import common_refinement, community_count, largest_first
 from .hamiltonian import Hamiltonian
 from .schedule import Schedule
 
-__all__ = ["Mode", "Problem", "Solution", "absorb_fragments", "hold_fixed", "lowest", "search"]
+__all__ = [
+    "Layout",
+    "Mode",
+    "Problem",
+    "Solution",
+    "absorb_fragments",
+    "hold_fixed",
+    "layout_of",
+    "lowest",
+    "search",
+]
 
 _BATCH_LABELS = 50_000_000
 
@@ -22,6 +32,13 @@ _BATCH_LABELS = 50_000_000
 class Solution(NamedTuple):
     labels: Labels
     energy: float
+
+
+class Layout(NamedTuple):
+    """A model's `indices`, and its rows in the order in which the kernel visits them."""
+
+    indices: Nodes
+    rows: tuple[object, ...] | None
 
 
 class Problem(NamedTuple):
@@ -35,6 +52,9 @@ class Problem(NamedTuple):
     pinned: Flags | None = None
     mode: Mode = Mode.FULL
     schedule: Schedule = Schedule()
+    #: From `layout_of`. It changes no result. A full search, which sets small components apart,
+    #: does not use it, and nor does a model with other rows.
+    layout: Layout | None = None
 
     @property
     def work(self) -> int:
@@ -42,6 +62,7 @@ class Problem(NamedTuple):
 
     def solve(self, seed: int, team: Team, initial: Labels | None = None) -> Solution:
         """Search once. At zero temperature the result is no higher in energy than `initial`."""
+        layout = self.layout
         labels, energy = minimise(
             **self.model._asdict(),
             resolution=self.resolution,
@@ -50,6 +71,7 @@ class Problem(NamedTuple):
             temperature=self.temperature,
             pinned=self.pinned,
             schedule=self.schedule._asdict(),
+            layout=layout.rows if layout and layout.indices is self.model.indices else None,
             initial=initial,
             seed=seed,
             team=team,
@@ -81,6 +103,12 @@ class Problem(NamedTuple):
         for index, other in enumerate(others):
             best = self.recombine(best, other, tasks.child_seed(seed, index, 0), team)
         return best
+
+
+def layout_of(model: Hamiltonian, workers: int | None = None) -> Layout:
+    """Put the rows in order once, which saves each of many drafts up to a fifth of its time."""
+    task = partial(lay_out, model.indptr, model.indices, Schedule()._asdict())
+    return Layout(model.indices, tasks.run(task, work=model.size / 10, workers=workers))
 
 
 def lowest(solutions: Iterable[Solution]) -> Solution:

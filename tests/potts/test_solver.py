@@ -27,7 +27,7 @@ from nx_spatialcomm.core import tasks
 from nx_spatialcomm.core.partition import largest_first
 from nx_spatialcomm.potts.hamiltonian import absolute_potts, newman_girvan
 from nx_spatialcomm.potts.schedule import Schedule
-from nx_spatialcomm.potts.solver import Mode, Problem, search
+from nx_spatialcomm.potts.solver import Mode, Problem, layout_of, search
 
 seeds = st.integers(0, 2**32)
 kinds = st.sampled_from(["plain", "weighted", "signed"])
@@ -245,6 +245,17 @@ def test_rows_read_in_place_give_the_planted_groups_on_any_threads(extra, weight
     assert np.array_equal(A.indices, before)
     alone = sc.potts_energy(extra, sc.potts_communities(extra, 0.5, seed=0), 0.5)
     assert sc.potts_energy(A[4000:, 4000:], labels[4000:], 0.5) <= alone
+
+
+@pytest.mark.parametrize("mode", Mode)
+def test_a_layout_changes_no_result_even_if_it_is_another_model_s(mode):
+    sources = diluted_lattice(60), random_graph(0, 900, "signed"), noisy_groups()[0], nx.Graph()
+    models = [absolute_potts(convert.wrap(G).graph(), 1.0) for G in sources]
+    for model in models:
+        problem = Problem(model, 0.05, mode=mode)
+        expected = search(problem, 0).labels
+        for layout in (layout_of(model), layout_of(models[0])):
+            assert np.array_equal(search(problem._replace(layout=layout), 0).labels, expected)
 
 
 def test_coupled_trials_beat_the_best_independent_one():

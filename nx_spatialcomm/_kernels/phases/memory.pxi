@@ -5,7 +5,8 @@ cdef enum:
     # NumPy asks the system for huge pages from this size on, which are several times cheaper to
     # touch for the first time. Smaller allocations come from malloc, which needs no GIL.
     HUGE_BYTES = 1 << 22
-    MOST_POOLED_BYTES = 1 << 27
+    # Up to this size, glibc hands a freed block to the next solve, whose pages are then in place.
+    MOST_POOLED_BYTES = 31 << 20
     CACHE_LINE = 64
 
 cdef struct Allocation:
@@ -17,7 +18,7 @@ cdef struct Allocation:
 @cython.final
 @cython.internal
 cdef class Memory:
-    """Serves from a pool of huge pages, which every cycle reuses, whatever fits there."""
+    """Serves from one pool, which every cycle reuses, whatever fits there."""
 
     cdef Allocation stack[MOST_ALLOCATIONS]
     cdef list arrays
@@ -27,9 +28,9 @@ cdef class Memory:
 
     def __cinit__(self, size_t expected_bytes):
         self.arrays = []
-        if expected_bytes >= 2 * HUGE_BYTES:
+        if expected_bytes:
+            self.pool = <char*>self.take(min(expected_bytes, <size_t>MOST_POOLED_BYTES), 1)
             self.pool_size = min(expected_bytes, <size_t>MOST_POOLED_BYTES)
-            self.pool = <char*>self.new_array(self.pool_size, False)
 
     def __dealloc__(self):
         for i in range(self.height):

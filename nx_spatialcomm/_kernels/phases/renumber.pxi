@@ -38,32 +38,47 @@ cdef enum:
     PAGE = 512          # items that fill a page of memory at most
 
 
-cdef int finest_tier(
+cdef void begin_numbering(
+    Renumbering* job, const Input* given, Tier* tier, int32_t* result, const Schedule* schedule,
+    Team team,
+) noexcept:
+    """Prepare to number all the nodes as one part."""
+    tier.count, tier.entries = given.count, given.indptr[given.count]
+    job.given, job.tier, job.result, job.stop = given, tier, result, team.stop
+    job.blocks, job.exhaustive_nodes, job.small_nodes = most_blocks(schedule, tier), 0, 0
+
+
+cdef int lay_out_tier(
     Renumbering* job, const Schedule* schedule, Memory memory, Team team
 ) except -1 nogil:
-    """Fill in the tier, with the caller's labels if there are any, and the job's numbering."""
+    """Fill in the job's numbering, and the tier's rows."""
+    cdef Tier* tier = job.tier
+    cdef int32_t count = tier.count
+    tier.start = <int64_t*>memory.take(count + 1, sizeof(int64_t))
+    job.original = <int32_t*>memory.take(count + 1, sizeof(int32_t))
+    job.part_size = <int32_t*>memory.take(count + 1, sizeof(int32_t))
+    job.rank, job.most_small_components = job.result, schedule.most_small_components
+    job.widest_front = max(schedule.widest_front * count, schedule.narrowest_front)
+    job.long_rows = tier.entries >= <int64_t>schedule.in_place_degree * count
+    number_nodes(job, memory, team)
+    team.share(rank_block, job, job.blocks)
+    return 0 if is_in_place(job) else team.share(renumber_block, job, job.blocks)
+
+
+cdef int weigh_tier(Renumbering* job, Memory memory, Team team) except -1 nogil:
+    """Give a tier that has its rows the rest, with the caller's labels if there are any."""
     cdef const Input* given = job.given
     cdef Tier* tier = job.tier
-    cdef int32_t count = given.count
-    tier.count, tier.entries = count, given.indptr[count]
-    tier.step = given.attraction_step | given.repulsion_step
-    tier.start = <int64_t*>memory.take(count + 1, sizeof(int64_t))
-    tier.stop = tier.start + 1
+    cdef int32_t count = tier.count
+    tier.stop, tier.step = tier.start + 1, given.attraction_step | given.repulsion_step
     tier.coupling = <double*>memory.take(tier.entries if tier.step else 1, sizeof(double))
     tier.mass = <double*>memory.take(count, sizeof(double))
     tier.skew = NULL if given.skews == NULL else <double*>memory.take(count, sizeof(double))
     tier.pinned = NULL if given.pinned == NULL else <uint8_t*>memory.take(count, 1)
     tier.label = <int32_t*>memory.take(count, sizeof(int32_t))
-    job.blocks, job.stop, job.rank = most_blocks(schedule, tier), team.stop, job.result
-    job.original = <int32_t*>memory.take(count + 1, sizeof(int32_t))
-    job.part_size = <int32_t*>memory.take(count + 1, sizeof(int32_t))
-    job.widest_front = max(schedule.widest_front * count, schedule.narrowest_front)
-    job.long_rows = tier.entries >= <int64_t>schedule.in_place_degree * count
-    number_nodes(job, memory, team)
     if tier.entries and not tier.step:
         tier.coupling[0] = given.attraction[0] - given.resolution * given.repulsion[0]
-    team.share(rank_block, job, job.blocks)
-    return team.share(copy_block, job, job.blocks)
+    return team.share(weigh_rows_block, job, job.blocks)
 
 
 cdef inline bint is_in_place(const Renumbering* job) noexcept nogil:
@@ -113,7 +128,7 @@ cdef void breadth_first(Renumbering* job, uint64_t* seen) noexcept nogil:
     """List the nodes, a component at a time, and copy their rows."""
     cdef int32_t root, size, listed = 0, set_aside = 0, count = job.given.count
     cdef int32_t small_components_left = job.most_small_components
-    cdef int32_t* aside = job.tier.label
+    cdef int32_t* aside = job.result
     job.tier.start[0], job.parts, job.scattered = 0, 1, False
     for root in range(count):
         if not is_new(seen, root):
@@ -195,30 +210,36 @@ cdef int32_t reach(Renumbering* job, uint64_t* seen, int32_t head, int32_t tail)
 
 cdef void rank_block(void* context, int b) noexcept nogil:
     cdef Renumbering* job = <Renumbering*>context
+    cdef int32_t v, count = job.tier.count
+    for v in range(share_of(count, b, job.blocks), share_of(count, b + 1, job.blocks)):
+        job.rank[job.original[v]] = v
+
+
+cdef void renumber_block(void* context, int b) noexcept nogil:
+    cdef Renumbering* job = <Renumbering*>context
+    cdef Tier* tier = job.tier
+    cdef int64_t e
+    for e in range(tier.entries * b // job.blocks, tier.entries * (b + 1) // job.blocks):
+        tier.neighbour[e] = job.rank[tier.neighbour[e]]
+        if job.stop[0]:
+            return
+
+
+cdef void weigh_rows_block(void* context, int b) noexcept nogil:
+    cdef Renumbering* job = <Renumbering*>context
     cdef const Input* given = job.given
     cdef Tier* tier = job.tier
-    cdef int32_t v, u
-    for v in range(share_of(tier.count, b, job.blocks), share_of(tier.count, b + 1, job.blocks)):
+    cdef int32_t u, v, low = share_of(tier.count, b, job.blocks)
+    cdef int32_t high = share_of(tier.count, b + 1, job.blocks)
+    cdef int64_t e, source
+    for v in range(low, high):
         u = job.original[v]
-        job.rank[u], tier.mass[v] = v, given.masses[u * given.mass_step]
+        tier.mass[v] = given.masses[u * given.mass_step]
         tier.label[v] = v if given.initial == NULL else given.initial[u]
         if given.skews != NULL:
             tier.skew[v] = given.skews[u]
         if given.pinned != NULL:
             tier.pinned[v] = given.pinned[u]
-
-
-cdef void copy_block(void* context, int b) noexcept nogil:
-    cdef Renumbering* job = <Renumbering*>context
-    cdef const Input* given = job.given
-    cdef Tier* tier = job.tier
-    cdef int32_t v, low = share_of(tier.count, b, job.blocks)
-    cdef int32_t high = share_of(tier.count, b + 1, job.blocks)
-    cdef int64_t e, source
-    for e in range(tier.start[low], tier.start[low if is_in_place(job) else high]):
-        tier.neighbour[e] = job.rank[tier.neighbour[e]]
-        if job.stop[0]:
-            return
     for v in range(low, high if tier.step else low):
         source = given.indptr[job.original[v]]
         for e in range(tier.start[v], tier.stop[v]):
