@@ -17,7 +17,9 @@ from libc.stdint cimport uint64_t
 from .random cimport substream
 
 cdef enum:
-    TRIES = 20000   # a few tenths of a millisecond, which outlasts most steps between two loops
+    FEWEST_TRIES = 500
+    LEADER_TRIES = 3000  # blocks end at about the same time
+    MOST_TRIES = 20000  # a few tenths of a millisecond, which outlasts most steps between two loops
 
 
 class Stopped(Exception):
@@ -41,12 +43,16 @@ cdef PyThread_type_lock held_lock() except NULL:
     return lock
 
 
-cdef inline void await_lock(PyThread_type_lock lock) noexcept nogil:
-    """Most waits are shorter than a thread takes to wake, so try for a while before sleeping."""
-    for _ in range(TRIES):
+cdef inline int await_lock(PyThread_type_lock lock, int tries) noexcept nogil:
+    """Most waits are shorter than a thread takes to wake, so try for a while before sleeping.
+
+    Return how long to try next time. Where cores are short, trying fails and holds up the others.
+    """
+    for _ in range(tries):
         if PyThread_acquire_lock(lock, NOWAIT_LOCK):
-            return
+            return min(tries + tries // 4, <int>MOST_TRIES)
     PyThread_acquire_lock(lock, WAIT_LOCK)
+    return max(tries // 2, <int>FEWEST_TRIES)
 
 
 cdef class Team:
@@ -78,12 +84,13 @@ cdef class Team:
 
     def serve(self, int helper):
         """Work on shared loops until dismissed."""
+        cdef int tries
         with nogil:
-            await_lock(self.go[helper])
+            tries = await_lock(self.go[helper], MOST_TRIES)
             while self.task != NULL:
                 self.work(helper % 2 == 0)
                 PyThread_release_lock(self.done[helper])
-                await_lock(self.go[helper])
+                tries = await_lock(self.go[helper], tries)
 
     def dismiss(self):
         self.task = NULL
@@ -109,7 +116,7 @@ cdef class Team:
             PyThread_release_lock(self.go[helper])
         self.work(False)
         for helper in range(helpers):
-            await_lock(self.done[helper])
+            await_lock(self.done[helper], LEADER_TRIES)
         return self.check()
 
     cdef void work(self, bint from_end) noexcept nogil:
@@ -117,7 +124,7 @@ cdef class Team:
         cdef int block
         cdef bint any_left
         while True:
-            await_lock(self.turn)
+            await_lock(self.turn, FEWEST_TRIES)
             any_left = self.next_block < self.blocks
             block = self.blocks - 1 if from_end else self.next_block
             self.blocks -= from_end
