@@ -101,7 +101,8 @@ class Crystal:
     @cached_property
     def shell(self) -> float:
         """The radius, in spacings, that holds a close-packed shell of neighbours, hot or not."""
-        count, radius = 6 * (self.dimensions - 1), FIT_RADIUS[self.dimensions] * self.spacing
+        count = max(6 * (self.dimensions - 1) * len(self.motif[0]) // len(self.sites), 3)
+        radius = FIT_RADIUS[self.dimensions] * self.spacing
         lengths = (
             np.linalg.norm(self.bonds(site, radius), axis=1) for site in range(len(self.sites))
         )
