@@ -9,7 +9,7 @@ import numpy as np
 from .._kernels.dem import advance
 from .._kernels.team import Team
 from ..core import checks
-from ..core.arrays import Floats, Nodes, Offsets
+from ..core.arrays import Floats, Offsets
 from ..space.geometry import Box
 from ..space.neighbours import neighbour_pairs
 
@@ -64,11 +64,11 @@ class Bodies(NamedTuple):
 
 
 class Neighbours(NamedTuple):
-    """The pairs that may touch before any particle has moved half the skin, in sorted order."""
+    """The pairs that may touch before any particle has moved half the skin, in order of `_keys`."""
 
     listed_at: Floats
-    first: Nodes
-    second: Nodes
+    first: Offsets
+    second: Offsets
     stiffness: Floats
     damping: Floats
     shifts: Floats | None
@@ -160,10 +160,10 @@ class Simulation:
 
     def _list_neighbours(self, old: Neighbours | None) -> Neighbours:
         positions, radii, masses = self.bodies.positions, self.bodies.radii, self.bodies.masses
-        pairs = neighbour_pairs(positions, radii + self._skin / 2, self.box, workers=1)
-        keys = np.sort(_keys(np.minimum(*pairs[:2]), np.maximum(*pairs[:2])))
-        first, second = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-        stretch = np.zeros((len(keys), positions.shape[1]))
+        a, b, _ = neighbour_pairs(positions, radii + self._skin / 2, self.box, workers=1)
+        keys = np.sort(_keys(np.minimum(a, b, dtype=np.int64), np.maximum(a, b, dtype=np.int64)))
+        first, second = _pairs(keys)
+        stretch = np.zeros((len(keys), self.bodies.spins.shape[1]))
         if old is not None:  # contacts remember how far they have been sheared
             touching = np.flatnonzero(old.normal_force)
             places = np.searchsorted(keys, _keys(old.first[touching], old.second[touching]))
@@ -181,5 +181,15 @@ class Simulation:
         )
 
 
-def _keys(first: Nodes, second: Nodes) -> Offsets:
-    return first.astype(np.int64) << 32 | second
+def _keys(first: Offsets, second: Offsets) -> Offsets:
+    """Return numbers that put pairs in the quickest order, for `first` below `second`.
+
+    Blocks of 256 particles share the cache. Within one, pairs with a particle in common lie apart,
+    or the later would wait for the force of the earlier to be added.
+    """
+    return (first >> 8) << 40 | (second - first) << 8 | (first & 1) << 7 | (first & 255) >> 1
+
+
+def _pairs(keys: Offsets) -> tuple[Offsets, Offsets]:
+    first = (keys >> 40) << 8 | (keys & 127) << 1 | (keys >> 7) & 1
+    return first, first + ((keys >> 8) & 0xFFFFFFFF)

@@ -83,7 +83,7 @@ class Box:
     @property
     def periods(self) -> Floats:
         """The shortest edge vectors that give the same periodic images, one for each such axis."""
-        return _shortest_basis(self.cell[list(self.periodic)])
+        return shortest_basis(self.cell[list(self.periodic)])
 
     def fractional(self, positions: ArrayLike) -> Floats:
         """Return coordinates in units of the edge vectors: from 0 to 1 inside the cell."""
@@ -163,7 +163,7 @@ def _cell_matrix(cell: ArrayLike) -> Floats:
     return matrix
 
 
-def _shortest_basis(edges: Floats) -> Floats:
+def shortest_basis(edges: Floats) -> Floats:
     """Return edge vectors of the same lattice, none of which the others can shorten."""
     edges = edges.copy()
     while True:
