@@ -16,7 +16,7 @@ from .._kernels.lookup import Lookup
 from .._kernels.translations import try_translations
 from ..core.arrays import Floats, Labels, Nodes
 from .first_shell import first_shell
-from .geometry import Box, _shortest_basis
+from .geometry import Box, shortest_basis
 from .neighbours import wrapped
 
 #: The particles of a patch, in 2D and 3D: enough to span the layers of a polytype.
@@ -173,7 +173,7 @@ class Sites(NamedTuple):
         true = true[np.argsort(np.linalg.norm(vectors[true], axis=1))]
         if len(basis := _independent(vectors, true, rank, tolerance)) < rank:
             return None
-        rows = _shortest_basis(vectors[basis, : self.dimensions])
+        rows = shortest_basis(vectors[basis, : self.dimensions])
         return Lattice(rows, float(misfits[basis].max()), matching, float(tolerance))
 
 
