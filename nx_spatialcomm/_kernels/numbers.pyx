@@ -93,7 +93,7 @@ def split_rows(bytes data, Py_ssize_t offset, int64_t line, char separator, Py_s
                 cell = find_cell(text, end, row, separator)
                 if cell.lines < 0 or cell.next - row >> 31:
                     return *[array[:, :count] for array in arrays], rows[0, count]
-                if after != cell.stop or form == OTHER:
+                if after != cell.stop or form == OTHER or quoted != cell.is_quoted:
                     form, number = EMPTY if cell.start == cell.stop else OTHER, NAN
                 line, after = line + cell.lines, cell.next
             if column < width:

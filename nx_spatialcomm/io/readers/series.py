@@ -37,7 +37,7 @@ def expand(paths: Paths) -> list[FilePath]:
         files += (is_pattern and sorted(glob.glob(os.fspath(path)))) or [path]
     if not files:
         raise ValueError("no file was given")
-    names = list(map(os.fspath, files))
+    names = [os.fspath(path) for path in files]
     # A program does not end some decimals in a zero and write others longer, so 1.5 and 1.10 count.
     are_counts = any(re.search(r"\d\.\d+0(?!\d)", name) for name in names)
     number = re.compile(r"\d+" if are_counts else r"\d+(?:\.\d+)?(?:e[-+]\d{1,3})?")

@@ -54,7 +54,7 @@ def _unpack_position(data: dict[str, Any]) -> None:
 
 def _place_as_drawn(G: NetworkXGraph) -> None:
     """Nodes without positions of their own take Gephi's, whose z is 0 if the file gives none."""
-    drawn = {v: viz["position"] for v, viz in G.nodes(data="viz") if "position" in (viz or ())}
+    drawn = {v: d["viz"]["position"] for v, d in G.nodes.items() if "position" in d.get("viz", ())}
     if not any(coordinates(list(data)) or "pos" in data for data in G.nodes.values()):
         axes = "xyz" if any(position["z"] for position in drawn.values()) else "xy"
         for node, position in drawn.items():

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def contacts_graph(
     try:
         forces = columns.named_forces(table.names, listed.chosen, axes)
         if forces == Forces() and "force" not in listed.chosen and len(table):
-            types = [] if particles.types is None else particles.types[[first, second]]
+            types: Any = [] if particles.types is None else particles.types[[first, second]]
             others = {i: table.values(i) for i in range(table.width) if i not in ends}
             # A dump's "index" is whole by its name.
             quantities = {

@@ -182,7 +182,7 @@ def match_contacts(
         while due and due[0] < now:
             due = next(pending, None)
         if due and due[0] == now:
-            yield *own, due[1]
+            yield own[0], own[1], due[1]
             due, matched = next(pending, None), True
         if due is None:
             break

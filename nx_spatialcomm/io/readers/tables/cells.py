@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,7 +65,7 @@ class Cells:
     forms: NDArray[np.uint8]
 
     def __getitem__(self, rows: Index | slice) -> "Cells":
-        arrays = self.offsets, self.starts, self.numbers, self.forms
+        arrays: list[Any] = [self.offsets, self.starts, self.numbers, self.forms]
         return Cells(self.data, self.separator, *(values[..., rows] for values in arrays))
 
     def column(self, i: int) -> "Cells":

@@ -52,10 +52,12 @@ def _from_text(path: FilePath, data: bytes, layout: TableLayout) -> Table:
     ):
         raise fault(path, None, f"the rows are far shorter than the {width:,} columns")
     top = layout.rows[0] if layout.rows else Row(1, [])
-    rows, *arrays, unclosed = split_rows(data, top.offset, top.line, separator, width)
+    rows, starts, numbers, forms, unclosed = split_rows(
+        data, top.offset, top.line, separator, width
+    )
     if unclosed:
         raise fault(path, unclosed, "a quotation mark is not closed")
-    cells = Cells(data, separator, rows[1], *arrays)
+    cells = Cells(data, separator, rows[1], starts, numbers, forms)
     if comments := list(_comments(path, cells, rows[0], layout)):
         kept = np.delete(np.arange(rows.shape[1]), comments)
         rows, cells = rows[:, kept], cells[kept]
