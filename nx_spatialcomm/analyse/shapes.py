@@ -2,7 +2,6 @@
 
 import math
 from itertools import combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 
@@ -48,30 +47,14 @@ def shape_columns(geometry: Geometry, offsets: Floats, labels: Labels) -> dict[s
     return {"aspect_ratio": ratios} | {f"axis_{n}": axes[:, i] for i, n in enumerate(geometry.axes)}
 
 
-class Orientations(NamedTuple):
-    """The bond-orientational order of each community."""
-
-    #: The length of the mean vector of all its particles.
-    order: Floats
-    #: The direction of that of its ordered particles, which boundaries do not blur, or else NaN.
-    directions: Floats
-    #: The turn in degrees that leaves a 2D crystal as it was.
-    period: float
-
-    @classmethod
-    def of(cls, field: OrderField, labels: Labels) -> "Orientations":
-        labels = labels[field.places]
-        sums, ordered = field.sums(labels), field.sums(np.where(field.ordered, labels, -1))
-        vectors = np.pad(ordered[:, 1:], [(0, len(sums) - len(ordered)), (0, 0)])
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        order = np.linalg.norm(sums[:, 1:], axis=1) / sums[:, 0]
-        return cls(order, vectors / np.where(lengths, lengths, np.nan), 360 / field.fold)
-
-    @property
-    def angles(self) -> Floats | None:
-        """In 2D, the angle of each community's bonds to the x axis, from 0 up to the period."""
-        if self.directions.shape[1] != 2:
-            return None
-        turns = np.arctan2(self.directions[:, 1], self.directions[:, 0]) / (2 * math.pi)
-        angles: Floats = self.period * (turns.round(6) % 1)  # so that −1e-9 is 0, not the period
-        return angles
+def order_columns(field: OrderField, labels: Labels) -> dict[str, Floats]:
+    """Return the length of each community's mean bond-order vector, and in 2D its bonds' angle."""
+    labels = labels[field.places]
+    sums = field.sums(labels)
+    columns = {"order": np.linalg.norm(sums[:, 1:], axis=1) / sums[:, 0]}
+    if field.vectors.shape[1] == 2:
+        # Boundaries would blur the angle, so it is that of the ordered particles.
+        counts, real, imaginary = field.sums(labels, field.ordered).T
+        turns = np.where(counts, np.arctan2(imaginary, real), np.nan) / (2 * math.pi)
+        columns["angle"] = 360 / field.fold * (turns.round(6) % 1)  # so that −1e-9 is 0
+    return columns

@@ -18,7 +18,7 @@ from ..space.geometry import Box, Geometry
 from ..space.order import OrderField
 from ..space.sphere import Geographic
 from .chains import hop_correlations
-from .shapes import Orientations, shape_columns, volume_columns
+from .shapes import order_columns, shape_columns, volume_columns
 from .stress import stress_columns
 
 #: A sample no thicker than this share of its width is flat, but for rounding.
@@ -94,10 +94,7 @@ def community_table(
     if sample:
         columns |= volume_columns(sample, labels, workers) | shape_columns(sample, offsets, labels)
     if field:
-        orientations = Orientations.of(field, labels)
-        columns["order"] = orientations.order
-        if (angles := orientations.angles) is not None:
-            columns["angle"] = angles
+        columns |= order_columns(field, labels)
     if force != "force" or force in source.edge_attributes():
         edges = contacts(source, force).edges()
         columns["mean_force"] = _mean_inside(edges, labels)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..core.arrays import Floats, Labels, Nodes
 from ..space.geometry import Geometry
-from ..space.order import OrderField
 from ..space.particles import Particles
 from ..space.sphere import Geographic
 from .building import particle_graph, placed_particles, wrap_sample
@@ -25,15 +24,6 @@ class Sample(NamedTuple):
     particles: Particles
     geometry: Geometry
     source: Source | None
-
-    def order_field(self, workers: int | None) -> OrderField:
-        if isinstance(self.geometry, Geographic):
-            raise ValueError("crystalline order needs Cartesian positions, not degrees on a globe")
-        field = OrderField.of(self.geometry, workers)
-        if self.particles.unstated_axes:
-            _, first, second, *_ = field.shell.edges()
-            self.particles.check_wrapping(field.places[first], field.places[second])
-        return field
 
     def labels(self, communities: PartitionLike) -> Labels:
         """Read a partition of the sample."""

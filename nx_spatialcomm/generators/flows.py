@@ -1,20 +1,24 @@
 """Trips between places, with groups planted regardless of position."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from .. import convert
 from ..convert.types import Built
 from ..core import checks, tasks
+from ..core.docstrings import shares_parameters
 from ..potts.decay import log_edges
 from ..space.geometry import Geometry
 from ..space.shells import sample_pairs
-from .sampling import generator, probability
+from .sampling import PARAMETERS, generator, probability
 
 #: Pairs to consider for each trip within a group, so that no pair's chance falls short of its due.
 _CANDIDATES = 3
 _STEEPEST = 6
 
 
+@shares_parameters(PARAMETERS)
 def gravity_flows(
     n: int = 1000,
     groups: int = 3,
@@ -32,7 +36,10 @@ def gravity_flows(
 
     Parameters
     ----------
-    n, groups : int
+    n : int
+        The number of places.
+    groups : int
+        The number of groups that they belong to.
     mixing : float
         The rate of trips between groups, over that within them. At 1, distance explains all.
     trips : float
@@ -40,7 +47,6 @@ def gravity_flows(
     exponent : float
         From 0, where distance is no obstacle, to 6.
     seed, create_using
-        As in :func:`hexagonal_lattice`.
 
     Returns
     -------

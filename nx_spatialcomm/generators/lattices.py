@@ -1,5 +1,7 @@
 """Lattices of touching particles."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,15 +13,17 @@ from .. import convert
 from ..convert.types import Built
 from ..core import checks, tasks
 from ..core.arrays import Floats
+from ..core.docstrings import shares_parameters
 from ..space.columns import Column
 from ..space.geometry import Box
 from ..space.neighbours import neighbour_pairs
 from ..space.particles import Particles
-from .sampling import check_size, generator, probability
+from .sampling import PARAMETERS, check_size, generator, probability
 
 _ROW_HEIGHT = math.sqrt(3) / 2
 
 
+@shares_parameters(PARAMETERS)
 def hexagonal_lattice(
     rows: int,
     columns: int,
@@ -34,15 +38,16 @@ def hexagonal_lattice(
 
     Parameters
     ----------
-    rows, columns : int
-        A periodic lattice needs an even number of rows.
-    periodic : bool
-    vacancies : float
-        The share of sites to leave empty, chosen at random.
-    radius : float
-    seed : int, NumPy generator or random.Random, optional
-    create_using : type, optional
-        As in :func:`~nx_spatialcomm.contact_graph`.
+    rows : int
+        The number of rows, which must be even if the lattice is periodic.
+    columns : int
+        The number of discs in each row.
+    periodic, vacancies, radius, seed, create_using
+
+    Returns
+    -------
+    graph
+        Nodes carry ``x``, ``y`` and ``radius``.
 
     Examples
     --------
@@ -57,6 +62,7 @@ def hexagonal_lattice(
     return _lattice(hexagonal_sites(rows, columns), cell, vacancies, radius, seed, create_using)
 
 
+@shares_parameters(PARAMETERS)
 def square_lattice(
     rows: int,
     columns: int,
@@ -67,13 +73,34 @@ def square_lattice(
     seed: tasks.Seed | None = None,
     create_using: type[Built] | None = None,
 ) -> Built:
-    """Return the contact graph of discs on a square grid. See :func:`hexagonal_lattice`."""
+    """Return the contact graph of discs on a square grid, each of which touches four.
+
+    Parameters
+    ----------
+    rows : int
+        The number of rows.
+    columns : int
+        The number of discs in each row.
+    periodic, vacancies, radius, seed, create_using
+
+    Returns
+    -------
+    graph
+        Nodes carry ``x``, ``y`` and ``radius``.
+
+    Examples
+    --------
+    >>> G = square_lattice(4, 5, periodic=True)
+    >>> G.number_of_nodes(), G.number_of_edges()
+    (20, 40)
+    """
     _check_shape(periodic, rows=rows, columns=columns)
     sites = np.indices((rows, columns), float).reshape(2, -1).T[:, ::-1]
     cell = [columns, rows] if periodic else None
     return _lattice(sites, cell, vacancies, radius, seed, create_using)
 
 
+@shares_parameters(PARAMETERS)
 def fcc_lattice(
     cells: int,
     *,
@@ -85,14 +112,29 @@ def fcc_lattice(
 ) -> Built:
     """Return the contact graph of a face-centred cubic crystal of spheres.
 
-    It is a cube of `cells` unit cells a side, with four spheres in each. The other parameters are
-    those of :func:`hexagonal_lattice`.
+    Parameters
+    ----------
+    cells : int
+        The number of unit cells along each side of the cube. Each holds four spheres.
+    periodic, vacancies, radius, seed, create_using
+
+    Returns
+    -------
+    graph
+        Nodes carry ``x``, ``y``, ``z`` and ``radius``.
+
+    Examples
+    --------
+    >>> G = fcc_lattice(3, periodic=True)
+    >>> G.number_of_nodes(), G.degree[0]
+    (108, 12)
     """
     check_size(4 * checks.integer("cells", cells, minimum=2 if periodic else 1) ** 3, 3)
     cell = [cells * math.sqrt(2)] * 3 if periodic else None
     return _lattice(fcc_sites(cells), cell, vacancies, radius, seed, create_using)
 
 
+@shares_parameters(PARAMETERS)
 def stencil_lattice(
     cells: int = 12,
     period: int | Sequence[int] = 6,
@@ -112,7 +154,6 @@ def stencil_lattice(
         The side of a cell, in sites. Nested periods, such as ``(6, 12, 24)``, make a hierarchy:
         each coarser seam is one line wider than the one before.
     radius, create_using
-        As in :func:`hexagonal_lattice`.
 
     Returns
     -------

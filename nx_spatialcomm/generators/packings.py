@@ -1,5 +1,7 @@
 """Packings made by discrete element simulation."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 
@@ -10,11 +12,12 @@ from .. import convert
 from ..convert.types import Built
 from ..core import checks, tasks
 from ..core.arrays import Floats
+from ..core.docstrings import shares_parameters
 from ..space.geometry import Box, as_radii
 from ..space.neighbours import neighbour_pairs
 from ..space.particles import Particles
 from .dem import ContactLaw, Simulation, masses_of
-from .sampling import check_size, generator
+from .sampling import PARAMETERS, check_size, generator
 
 _GRAVITY = 9.81
 _CHECK_EVERY = 100  # steps
@@ -22,6 +25,7 @@ _CHECK_EVERY = 100  # steps
 _DESIGN_OVERLAP = 0.0028
 
 
+@shares_parameters(PARAMETERS)
 def centripetal_packing(
     n: int = 7428,
     radius: ArrayLike = 0.01,
@@ -39,14 +43,17 @@ def centripetal_packing(
 ) -> Built:
     """Pull a cloud of particles to its centre, as hard as gravity, until they are at rest.
 
-    This is Kishore et al.'s protocol. Equal discs form crystal grains with disordered seams.
+    This is the protocol of Kishore et al. (Sci. Rep. 9, 2631, 2019). Equal discs form crystal
+    grains with disordered seams.
 
     Parameters
     ----------
     n : int
+        The number of particles.
     radius : float or array_like
         In metres: one for all, or one for each particle. The density is 2500 kg/m³.
     dimensions : {2, 3}
+        Whether the particles are discs or spheres.
     contact : {"linear", "hertz"}
         A spring and dashpot, F = k δ, or Hertz's law, F = k √R* δ^1.5.
     stiffness : float, optional
@@ -59,11 +66,10 @@ def centripetal_packing(
         The packing is at rest when no particle's net force exceeds this share of the mean weight.
     max_steps : int
         Raise a RuntimeError if it is not at rest by then.
-    seed : int, NumPy generator or random.Random, optional
+    seed
     progress : bool, optional
         Show a progress bar. By default one appears on long runs in a terminal or notebook.
-    create_using : type, optional
-        As in :func:`~nx_spatialcomm.contact_graph`.
+    create_using
 
     Returns
     -------
@@ -94,6 +100,7 @@ def centripetal_packing(
     return _contact_graph(simulation, create_using)
 
 
+@shares_parameters(centripetal_packing)
 def jammed_packing(
     n: int = 1000,
     radius: ArrayLike = 0.01,
@@ -114,20 +121,23 @@ def jammed_packing(
 
     Parameters
     ----------
+    n, radius
     packing_fraction : float, optional
         The particles' share of the box. If it is too low for them to jam, that is a ValueError. By
         default it starts at 0.9 in 2D and 0.66 in 3D, and rises by 0.02 until they do.
+    dimensions, contact
     stiffness : float, optional
         It only sets the unit of force. By default an overlap of 1% of a diameter bears 1 N.
+    restitution, friction
     tolerance : float
         The packing is at rest when no net force exceeds this share of the mean contact force.
-    n, radius, dimensions, contact, restitution, friction, max_steps, seed, progress, create_using
-        As in :func:`centripetal_packing`.
+    max_steps, seed, progress, create_using
 
     Returns
     -------
     graph
-        As from :func:`centripetal_packing`, with the graph attribute ``box``.
+        The contact graph, with its ``box``. Edges carry the normal ``force`` and the ``overlap``.
+        A sparse matrix carries each as a matrix of its own, such as ``A.force``.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Random graphs with communities planted in them, to try a method on."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -10,14 +12,16 @@ from .. import convert
 from ..convert.types import Built
 from ..core import checks, tasks
 from ..core.arrays import Offsets
-from .sampling import generator, probability
+from ..core.docstrings import shares_parameters
+from .sampling import PARAMETERS, generator, probability
 
 #: The group sizes of the 256-node hierarchy in Fig. 3 of Nussinov et al., arXiv:1503.01626.
-_REVIEW_GROUPS = ((5, 18, 19), (17, 17, 15, 11, 16), (17, 16), (18, 18), (19, 16, 22, 12))
+_HIERARCHY_256 = ((5, 18, 19), (17, 17, 15, 11, 16), (17, 16), (18, 18), (19, 16, 22, 12))
 
 
+@shares_parameters(PARAMETERS)
 def nested_hierarchy(
-    groups: Sequence[Any] = _REVIEW_GROUPS,
+    groups: Sequence[Any] = _HIERARCHY_256,
     densities: Sequence[float] = (0.1, 0.3, 0.9),
     *,
     seed: tasks.Seed | None = None,
@@ -33,7 +37,6 @@ def nested_hierarchy(
         The chance of an edge between nodes that share no group, then between those that share
         only a coarsest one, and so on to those that share a finest one.
     seed, create_using
-        As in :func:`hexagonal_lattice`.
 
     Returns
     -------
@@ -58,6 +61,7 @@ def nested_hierarchy(
     return _planted(sizes, densities, names, seed, create_using)
 
 
+@shares_parameters(PARAMETERS)
 def planted_partition(
     groups: int = 8,
     size: int = 32,
@@ -67,10 +71,30 @@ def planted_partition(
     seed: tasks.Seed | None = None,
     create_using: type[Built] | None = None,
 ) -> Built:
-    """Return `groups` groups of `size` nodes, each of which carries its ``group``.
+    """Return a random graph of equal groups, with more edges within them than between.
 
-    Two nodes are joined with probability `density` within a group, and `noise` between groups.
-    `seed` and `create_using` are as in :func:`hexagonal_lattice`.
+    Parameters
+    ----------
+    groups : int
+        The number of groups.
+    size : int
+        The number of nodes in each.
+    density : float
+        The chance of an edge between two nodes of one group.
+    noise : float
+        The chance of an edge between nodes of different groups.
+    seed, create_using
+
+    Returns
+    -------
+    graph
+        Nodes carry their ``group``.
+
+    Examples
+    --------
+    >>> G = planted_partition(4, 20, density=0.8, seed=1)
+    >>> G.number_of_nodes(), G.nodes[79]
+    (80, {'group': 3})
     """
     count = checks.integer("groups", groups) * checks.integer("size", size)
     checks.within_limit("nodes", count, "this graph")

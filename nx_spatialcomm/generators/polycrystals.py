@@ -1,5 +1,7 @@
 """A polycrystal whose true grains are known."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, NamedTuple
 
@@ -11,12 +13,13 @@ from .. import convert
 from ..convert.types import Built
 from ..core import checks, tasks
 from ..core.arrays import Floats, Offsets
+from ..core.docstrings import shares_parameters
 from ..space.first_shell import first_shell
 from ..space.geometry import Box, Geometry
 from ..space.neighbours import neighbour_pairs
 from ..space.particles import Particles
 from .crystals import CRYSTALS, Crystal
-from .sampling import check_size, generator
+from .sampling import PARAMETERS, check_size, generator
 
 #: How near, in diameters, the particles of two grains may start. An open seam has few contacts.
 _NEAREST = {"open": 0.95, "closed": 0.65}
@@ -33,7 +36,7 @@ class _Cells(NamedTuple):
     #: How many of the nearest centres may be those of adjacent cells.
     rivals: int
 
-    def tree(self) -> "KDTree[Any, Any]":
+    def tree(self) -> KDTree[Any, Any]:
         periods = None if self.period is None else np.full(self.centres.shape[1], self.period)
         return KDTree(self.inside(self.centres), boxsize=periods)
 
@@ -42,6 +45,7 @@ class _Cells(NamedTuple):
         return points if self.period is None else points % self.period % self.period
 
 
+@shares_parameters(PARAMETERS)
 def polycrystal(
     n: int,
     grains: int,
@@ -66,6 +70,7 @@ def polycrystal(
     n : int
         The number of particles, which fill a square or a cube. A periodic one holds about as many.
     grains : int
+        The number of crystals.
     dimensions : {2, 3}, optional
         By default those of the `lattice`, or 2.
     lattice : {"triangular", "square", "fcc", "bcc", "hcp", "diamond"}, optional
@@ -77,9 +82,7 @@ def polycrystal(
         Closed seams are as dense as the grains, with their particles pushed apart to fit.
     unequal : bool
         Crowd the points towards one spot, so that grains differ tenfold or more in size.
-    periodic : bool
-    radius, seed, create_using
-        As in :func:`hexagonal_lattice`.
+    periodic, radius, seed, create_using
 
     Returns
     -------

@@ -4,6 +4,18 @@ import numpy as np
 
 from ..core import checks, tasks
 
+#: The descriptions of the parameters that generators share.
+PARAMETERS = """
+periodic : bool
+    Whether the sample fills a periodic box, which becomes the graph's ``box``.
+vacancies : float
+    The share of sites to leave empty, chosen at random.
+radius : float
+    The radius of every particle. Nearest neighbours are one diameter apart.
+seed : int, NumPy generator or random.Random, optional
+    Fixes the sample.
+"""
+
 
 def generator(seed: tasks.Seed | None) -> np.random.Generator:
     return np.random.default_rng(tasks.root_seed(seed))

@@ -192,8 +192,6 @@ def _ranks(values: Column) -> Column:
 
 def _identity(names: Sequence[str], values: ColumnValues, frames: Column | None) -> int | None:
     """Of several columns of ids, the one with the fewest follows particles from frame to frame."""
-    import pandas as pd
-
     sure = columns_called(names, _IDS)
     options = sure + columns_called(names, _PERHAPS_IDS)
     if sure and (len(options) == 1 or frames is None):
@@ -202,6 +200,8 @@ def _identity(names: Sequence[str], values: ColumnValues, frames: Column | None)
         options.append(0)  # the row names of pandas or R
     counts = {}
     for i in options:
+        import pandas as pd  # slow to import, and most tables have no need of it
+
         codes, distinct = pd.factorize(values(i))
         keys = codes if frames is None else frames * len(distinct) + codes
         if (codes >= 0).all() and "" not in distinct.tolist() and pd.Index(keys).is_unique:
