@@ -62,7 +62,8 @@ def test_page(page, tmp_path, monkeypatch):
             pytest.skip(f"the other examples passed, but one needs {needed}")
 
 
-def test_docstrings():
+def test_docstrings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {"nx": nx, "np": np, "sc": sc, "scipy": scipy}
     found = pkgutil.walk_packages(sc.__path__, "nx_spatialcomm.")
     modules = [importlib.import_module(m.name) for m in found if "._" not in m.name]
