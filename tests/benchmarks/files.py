@@ -1,9 +1,13 @@
-"""Reading files: beside pandas, and against the number of frames."""
+"""Reading files: beside their usual readers, and against the number of frames."""
 
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import ase.build
+import ase.io
+import mdtraj
+import networkx as nx
 import numpy as np
 import pandas as pd
 from harness import duration, table, timed
@@ -30,6 +34,33 @@ def tables():
             ours, theirs = (timed(partial(f, path))[0] for f in (sc.read_particles, pd.read_csv))
             times = {"`read_particles`": duration(ours), "`pandas.read_csv`": duration(theirs)}
             rows.append({"A million rows": name, **times, "Ratio": f"{ours / theirs:.2f}"})
+    return table(rows)
+
+
+def formats():
+    """Each format beside the library that people would otherwise read it with."""
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for cells in (14, 30):
+            atoms = ase.build.bulk("Cu", cubic=True) * cells
+            xyz, gro, xtc, edges = (f"{folder}/a.{e}" for e in ("xyz", "gro", "xtc", "edgelist"))
+            for path in (xyz, gro):
+                ase.io.write(path, atoms)
+            (loaded := mdtraj.load(gro)).save(xtc)
+            G = nx.gnm_random_graph(len(atoms) // 5, len(atoms), seed=1)
+            nx.set_edge_attributes(G, 1.5, "weight")
+            nx.write_weighted_edgelist(G, edges)
+            for name, path, read, peer, theirs in [
+                ("Extended XYZ", xyz, sc.read_particles, "ASE", ase.io.read),
+                ("GRO", gro, sc.read_particles, "ASE", ase.io.read),
+                ("XTC", xtc, sc.read_particles, "MDTraj", partial(mdtraj.load, top=loaded.top)),
+                ("Edge list", edges, sc.read_graph, "NetworkX", nx.read_weighted_edgelist),
+            ]:
+                ours, other = (duration(timed(partial(f, path))[0]) for f in (read, theirs))
+                size = f"{len(atoms):,}"
+                rows.append(
+                    {"Format": name, "Rows": size, "Ours": ours, "Peer": f"{peer}: {other}"}
+                )
     return table(rows)
 
 
@@ -61,5 +92,6 @@ def contact_frames():
 
 BENCHMARKS = {
     "tables": tables,
+    "formats": formats,
     "contact-frames": contact_frames,
 }

@@ -15,7 +15,7 @@ from ...space.particles import Particles
 from .. import geodata
 from . import formats
 from .files import FilePath, fault, refuse_options
-from .series import Frame, Paths, expand, in_order, pick_frame, title
+from .series import LazyFrame, Paths, expand, in_order, pick_frame, title
 from .simulators.dumps import snapshots
 from .simulators.lammps_data import read_data
 from .simulators.libraries import library_frames
@@ -130,13 +130,13 @@ def periodic_axes(periodic: Periodic, dimensions: int) -> list[bool]:
 
 def _series(
     files: list[FilePath], columns: ColumnNames | None, format: str | None, atom_style: str | None
-) -> Iterator[Frame[Particles]]:
+) -> Iterator[LazyFrame[Particles]]:
     identify = partial(formats.identify, format=format, columns=columns, holds="particles")
     first = identify(files[0])  # so that a wrong name is refused now, not at the first frame
     return in_order([first, *files[1:]], lambda path: _frames(identify(path), atom_style))
 
 
-def _frames(file: formats.InputFile, atom_style: str | None) -> Iterable[Frame[Particles]]:
+def _frames(file: formats.InputFile, atom_style: str | None) -> Iterable[LazyFrame[Particles]]:
     path, found, given = file.path, file.format, file.columns
     if found in formats.GRAPHS:
         raise fault(path, None, f"this is a graph ({found}), not particles; use read_graph")
@@ -146,16 +146,16 @@ def _frames(file: formats.InputFile, atom_style: str | None) -> Iterable[Frame[P
         return table_frames(file.table, given)
     if found in formats.GEODATA and given.listed is None and given.places.keys() <= {"id"}:
         named = map(str, given.places.values())
-        return [Frame(None, partial(geodata.read_geodata_file, path, *named))]
+        return [LazyFrame(None, partial(geodata.read_geodata_file, path, *named))]
     refuse_options(path, f"the format {found}, which names its own", columns=given.argument)
     if found == "dump":
-        return (Frame(snapshot.timestep, snapshot.particles) for snapshot in snapshots(path))
+        return (LazyFrame(snapshot.timestep, snapshot.particles) for snapshot in snapshots(path))
     if found == "lammps-data":
-        return [Frame(None, partial(read_data, path, atom_style))]
+        return [LazyFrame(None, partial(read_data, path, atom_style))]
     return xyz_frames(path) if found == "xyz" else library_frames(path, found)
 
 
-def _loaded(path: FilePath, periodic: Periodic | None, frame: Frame[Particles]) -> Particles:
+def _loaded(path: FilePath, periodic: Periodic | None, frame: LazyFrame[Particles]) -> Particles:
     particles = replace(frame.load(), timestep=frame.timestep)
     if particles.box is None:
         refuse_options(path, "a file without a box", periodic=periodic)

@@ -18,11 +18,11 @@ from .files import FilePath, fault
 #: A file, a pattern such as "dump.*.txt", or several of either.
 Paths: TypeAlias = FilePath | Iterable[FilePath]
 Content = TypeVar("Content")
-F = TypeVar("F", bound="Frame[Any]")
+F = TypeVar("F", bound="LazyFrame[Any]")
 
 
 @dataclass(frozen=True)
-class Frame(Generic[Content]):
+class LazyFrame(Generic[Content]):
     """A frame that is parsed only when it is loaded, so that one that is skipped costs little."""
 
     timestep: int | None

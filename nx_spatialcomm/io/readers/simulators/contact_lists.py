@@ -15,7 +15,7 @@ from ....core.arrays import Floats, Nodes
 from ....space.columns import Column, columns_called
 from ....space.geometry import Geometry
 from ....space.particles import Particles, checked_particles
-from ..series import Frame
+from ..series import LazyFrame
 from ..tables.table import Table
 from . import contact_columns as columns
 from .contact_columns import Forces, places_of, unit_vectors
@@ -44,7 +44,7 @@ class ContactList(NamedTuple):
 
 
 def contacts_graph(
-    frame: Frame[ContactList], particles: Particles, create_using: type[Built] | None
+    frame: LazyFrame[ContactList], particles: Particles, create_using: type[Built] | None
 ) -> Built:
     listed = frame.load()
     # A listed pair across a face shows that the face is periodic.

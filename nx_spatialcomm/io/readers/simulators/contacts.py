@@ -15,7 +15,7 @@ from ....space.columns import bare, columns_called, find_frames, natural_order
 from ....space.particles import Particles, as_particles
 from .. import formats
 from ..files import FilePath, blaming, fault
-from ..series import Frame, Paths, expand, in_order, pick_frame, title
+from ..series import LazyFrame, Paths, expand, in_order, pick_frame, title
 from ..tables.columns import ColumnNames, Columns, find_ends
 from ..tables.particles import split_frames
 from ..tables.table import Table
@@ -29,7 +29,7 @@ _MIXED = "some frames have timesteps, and some have none"
 
 
 @dataclass(frozen=True)
-class ContactFrame(Frame[ContactList]):
+class ContactFrame(LazyFrame[ContactList]):
     #: For a table whose frames are not timesteps: the column that tells them apart, and its value.
     clock: tuple[str, Time] | None = None
     #: A table that says nothing of time is taken to be of the frame that it is given with.

@@ -17,7 +17,7 @@ from ....space.geometry import Box
 from ....space.particles import Particles, from_ase, has_repeats
 from ..files import FilePath, blaming, fault, read_bytes, read_text
 from ..formats import MDTRAJ
-from ..series import Frame
+from ..series import LazyFrame
 from ..validation import checked, from_arrays
 
 _CELLS = re.compile(rb"\n(VERTICES|LINES|POLYGONS|TRIANGLE_STRIPS|CELLS|CELL_DATA) \d")
@@ -36,18 +36,18 @@ _MISPLACED_ATOM = re.compile(
 )
 
 
-def library_frames(path: FilePath, format: str) -> Iterable[Frame[Particles]]:
+def library_frames(path: FilePath, format: str) -> Iterable[LazyFrame[Particles]]:
     if format in ("vtk", "vtu"):
         # LIGGGHTS puts the timestep only at the end of the file's name.
         number = re.search(r"(\d{1,18})\.vtk", Path(path).name.lower())
         step = int(number[1]) if number and b"by LIGGGHTS" in read_bytes(path, 80) else None
-        return [Frame(step, partial(_read_vtk, path, format))]
+        return [LazyFrame(step, partial(_read_vtk, path, format))]
     if format == "gsd":
         return _gsd_frames(path)
     return _mdtraj_frames(path, format) if format in MDTRAJ else _ase_frames(path, format)
 
 
-def _ase_frames(path: FilePath, format: str) -> Iterator[Frame[Particles]]:
+def _ase_frames(path: FilePath, format: str) -> Iterator[LazyFrame[Particles]]:
     ase_io = checks.require("ase.io", "atoms")
     if format == "proteindatabank" and (skipped := _MISPLACED_ATOM.search(read_bytes(path))):
         line = skipped.string.count(b"\n", 0, skipped.start()) + 1  # ASE would pass over it
@@ -63,10 +63,12 @@ def _ase_frames(path: FilePath, format: str) -> Iterator[Frame[Particles]]:
                 atoms.pbc = False
             plain = from_ase(atoms)
             particles = from_arrays(plain.positions, plain.columns, plain.box)
-            yield Frame(None, partial(checked, path, None, replace(particles, types=plain.types)))
+            yield LazyFrame(
+                None, partial(checked, path, None, replace(particles, types=plain.types))
+            )
 
 
-def _mdtraj_frames(path: FilePath, format: str) -> Iterator[Frame[Particles]]:
+def _mdtraj_frames(path: FilePath, format: str) -> Iterator[LazyFrame[Particles]]:
     """MDTraj's files keep their own units, which its Trajectory would turn into nanometres."""
     mdtraj = checks.require("mdtraj", "atoms")
     source: AbstractContextManager[FilePath] = nullcontext(path)
@@ -94,7 +96,7 @@ def _mdtraj_frames(path: FilePath, format: str) -> Iterator[Frame[Particles]]:
                 cell = [mdtraj.utils.lengths_and_angles_to_box_vectors(*read[1][0], *read[2][0])]
             box = Box(cell[0]) if cell is not None and np.any(cell) else None
             particles = from_arrays(positions.astype(np.float64), arrays, box)
-            yield Frame(step, partial(checked, path, None, particles))
+            yield LazyFrame(step, partial(checked, path, None, particles))
 
 
 @contextmanager
@@ -105,7 +107,7 @@ def _temporary_file(data: bytes) -> Iterator[Path]:
         yield path
 
 
-def _gsd_frames(path: FilePath) -> Iterator[Frame[Particles]]:
+def _gsd_frames(path: FilePath) -> Iterator[LazyFrame[Particles]]:
     hoomd = checks.require("gsd.hoomd", "atoms")
     with blaming(path, "HOOMD's GSD"), hoomd.open(str(path)) as trajectory:
         for index, frame in enumerate(trajectory):
@@ -120,7 +122,7 @@ def _gsd_frames(path: FilePath) -> Iterator[Frame[Particles]]:
             cell = np.array([[x, 0, 0], [xy * y, y, 0], [xz * z, yz * z, z or x]])
             box = Box(cell, origin=-cell.sum(axis=0) / 2)
             particles = from_arrays(frame.particles.position.astype(np.float64), arrays, box)
-            yield Frame(int(frame.configuration.step), partial(checked, path, None, particles))
+            yield LazyFrame(int(frame.configuration.step), partial(checked, path, None, particles))
 
 
 def _read_vtk(path: FilePath, format: str) -> Particles:

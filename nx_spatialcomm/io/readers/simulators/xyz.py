@@ -14,7 +14,7 @@ from ....space.columns import Column
 from ....space.geometry import Box
 from ....space.particles import Particles
 from ..files import FilePath, fault, opened
-from ..series import Frame
+from ..series import LazyFrame
 from ..validation import checked, from_arrays, is_whole
 from .blocks import Block, Lines, is_float
 
@@ -27,7 +27,7 @@ _PROPERTY = re.compile(r"([^:]+):([SRIL]):([1-9][0-9]{0,8})(?::|$)", re.IGNORECA
 _TIMESTEP = re.compile(r"\btimestep\s*[:=]\s*(\d{1,18})(?!\S)", re.IGNORECASE)
 
 
-def xyz_frames(path: FilePath) -> Iterator[Frame[Particles]]:
+def xyz_frames(path: FilePath) -> Iterator[LazyFrame[Particles]]:
     with opened(path) as file:
         reader = Lines(path, file)
         line = reader.next()
@@ -46,7 +46,7 @@ def xyz_frames(path: FilePath) -> Iterator[Frame[Particles]]:
                 raise reader.fault(f"more rows than the {count} that the header counts")
             step = int(found[1]) if (found := _TIMESTEP.search(comment)) else None
             properties = "".join(settings.get("properties", ()))
-            yield Frame(step, partial(_particles, block, properties, box))
+            yield LazyFrame(step, partial(_particles, block, properties, box))
 
 
 def _box(reader: Lines, settings: dict[str, list[str]]) -> Box | None:

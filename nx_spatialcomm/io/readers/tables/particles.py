@@ -11,14 +11,14 @@ from ....space.columns import Column
 from ....space.geometry import Index
 from ....space.particles import Particles
 from ..files import either_format, option
-from ..series import Frame
+from ..series import LazyFrame
 from ..validation import checked, is_whole
 from .cells import is_number
 from .columns import Columns
 from .table import Table
 
 
-def table_frames(table: Table, given: Columns) -> Iterator[Frame[Particles]]:
+def table_frames(table: Table, given: Columns) -> Iterator[LazyFrame[Particles]]:
     """Yield the rows of a table, once for each frame if a column tells frames apart."""
     unnamed = partial(_unnamed_columns, table, given.is_stated)
     table, chosen = given.apply(table, meaning.MEANINGS, unnamed)
@@ -39,7 +39,7 @@ def table_frames(table: Table, given: Columns) -> Iterator[Frame[Particles]]:
         geographic=layout.geographic,
     )
     if layout.frames is None:
-        yield Frame(None, partial(checked, table.path, table.lines, particles))
+        yield LazyFrame(None, partial(checked, table.path, table.lines, particles))
         return
 
     def load(rows: Index) -> Particles:
@@ -48,7 +48,7 @@ def table_frames(table: Table, given: Columns) -> Iterator[Frame[Particles]]:
         return checked(table.path, table.lines[rows], particles.take(rows))
 
     for rows, step in split_frames(table, layout.clocks, layout.frames):
-        yield Frame(step, partial(load, rows))
+        yield LazyFrame(step, partial(load, rows))
 
 
 def split_frames(table: Table, clocks: list[int], frames: Column) -> Iterator[tuple[Index, Any]]:

@@ -47,14 +47,11 @@ def _from_text(path: FilePath, data: bytes, layout: TableLayout) -> Table:
     width = len(layout.names or layout.numeric)
     if not layout.names and not spaced:
         width = max(width, min((len(r.cells) for r in layout.rows if not r.is_marked), default=0))
-    if width > 20 and width * (data.count(b"\n") or data.count(b"\r")) > _MOST_PADDING + 10 * len(
-        data
-    ):
+    most_lines = (_MOST_PADDING + 10 * len(data)) // max(width, 1)
+    if most_lines < len(data) and max(map(data.count, b"\n\r")) > most_lines:
         raise fault(path, None, f"the rows are far shorter than the {width:,} columns")
-    top = layout.rows[0] if layout.rows else Row(1, [])
-    rows, starts, numbers, forms, unclosed = split_rows(
-        data, top.offset, top.line, separator, width
-    )
+    offset, line = (layout.rows[0].offset, layout.rows[0].line) if layout.rows else (0, 1)
+    rows, starts, numbers, forms, unclosed = split_rows(data, offset, line, separator, width)
     if unclosed:
         raise fault(path, unclosed, "a quotation mark is not closed")
     cells = Cells(data, separator, rows[1], starts, numbers, forms)
