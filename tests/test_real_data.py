@@ -40,7 +40,7 @@ def test_what_the_first_release_wrote_reads_back(real_data):
         )
         assert sc.contact_graph(particles).number_of_edges() == 1064
     assert len(particles.columns["community"]) == 400
-    assert sc.read_graph(folder / "jammed.graphml").number_of_edges() == 263
+    assert sc.read_graph(folder / "jammed.graphml").size("weight") == 263
 
 
 def test_the_maximiser_reaches_the_bound_and_q_peaks_coarser_than_newman_girvan(real_data):

@@ -102,8 +102,11 @@ def weight_note(options: Namespace, graph: GraphLike, default: str | None = "wei
         copied = (n for n in names if edges and all(d.get(n) == d.get(taken) for d in edges))
         name = next((n for n in copied if n != taken == "weight"), taken)
         return f"The weights are the edges' {name!r}."
-    numeric = [n for n in names if all(is_number(str(d.get(n, 0))) for d in edges[:1000])]
-    advice = f"; --weight may name {' or '.join(map(repr, numeric))}" if numeric else ""
+    numeric = [n for n in names if n == "force"]  # which is all that particles offer
+    if first := edges[:1000]:
+        cells = {n: [str(data.get(n, 0)) for data in first] for n in names}
+        numeric = [n for n in names if "nan" not in cells[n] and all(map(is_number, cells[n]))]
+    advice = f"; --weight may name {', '.join(map(repr, numeric))}" if numeric else ""
     return f"Every edge weighs 1{advice}."
 
 

@@ -41,7 +41,7 @@ def formats():
     """Each format beside the library that people would otherwise read it with."""
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for cells in (14, 30):
+        for cells in (13, 29):  # GRO numbers only 99,999 atoms
             atoms = ase.build.bulk("Cu", cubic=True) * cells
             xyz, gro, xtc, edges = (f"{folder}/a.{e}" for e in ("xyz", "gro", "xtc", "edgelist"))
             for path in (xyz, gro):

@@ -132,6 +132,7 @@ def test_a_plain_header_is_one_in_a_stated_list_too(saved, text):
         ("year,passengers,distanceKm", "2020,7,50", 7),
         ("lanes,flow", "2,7", 7),
         ("length_m", "7", None),
+        ("force,overlap", "7,0.1", None),
         ("lanes,voltage", "2,7", None),
     ],
 )

@@ -25,7 +25,8 @@ def weight_among(names: Sequence[str], numeric: Sequence[float]) -> int | None:
     words = [re.findall("[A-Z]+[a-z]*|[a-z]+", name) for name in names]
     options = [i for i, share in enumerate(numeric) if share > 0.5]
     options = [i for i in options if not any(map(_NO_STRENGTH.fullmatch, words[i]))]
-    return next(iter(columns_called(names, WEIGHTS)), options[0] if len(options) == 1 else None)
+    is_lone = len(options) == 1 and "force" not in names  # a contact's overlap is no better
+    return next(iter(columns_called(names, WEIGHTS)), options[0] if is_lone else None)
 
 
 def with_weights(G: NetworkXGraph) -> NetworkXGraph:
