@@ -142,5 +142,6 @@ def grain_defects(
     if not isinstance(grains, AtomicGrains):
         raise ValueError("an orientation map has no atoms to mark")
     source = grains.sample.source or convert.wrap_sample(grains.sample.particles)
+    names: Any = source.names
     marks = pandas.Categorical.from_codes(grains.marks, pandas.Index(MARKS))
-    return pandas.Series(marks, pandas.Index(source.names, tupleize_cols=False), name="defect")
+    return pandas.Series(marks, pandas.Index(names, tupleize_cols=False), name="defect")

@@ -139,7 +139,8 @@ def draw_communities(
     if section:
         shown, page = _slice(page, radii, section, ax)
         edges = _among(edges, shown)
-        labels, grouped, radii, colours = (a[shown] for a in (labels, grouped, radii, colours))
+        labels, grouped = labels[shown], grouped[shown]
+        radii, colours = radii[shown], colours[shown]
     if colour == "community" and polygons is not None:
         colours[grouped] = community_colours(labels, *contiguous_pairs(polygons))[grouped]
     elif colour == "community":

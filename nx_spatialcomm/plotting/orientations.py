@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 #: For each symmetry, the red, green and blue corners of the triangle that holds every direction
 #: once. Lattices below the orthorhombic have no such triangle, and share its colours.
-_CORNERS = {
+_CORNERS: dict[str, dict[str, tuple[float, float, float]]] = {
     "cubic": {"001": (0, 0, 1), "101": (1, 0, 1), "111": (1, 1, 1)},
     "hexagonal": {"0001": (0, 0, 1), r"2\bar1\bar10": (1, 0, 0), r"10\bar10": (3**0.5, 1, 0)},
     "trigonal": {"0001": (0, 0, 1), r"1\bar100": (3**0.5, -1, 0), r"10\bar10": (3**0.5, 1, 0)},
@@ -48,14 +48,16 @@ def pole_colours(crystals: Crystals, direction: str | ArrayLike, ax: "Axes") -> 
     That is an inverse pole figure. A key for each symmetry goes beside `ax`.
     """
     name, axis = _sample_axis(direction)
-    colours, keys = np.zeros((len(crystals.phases), 3)), {}
+    colours, keys = np.zeros((len(crystals.phases), 3)), set()
     for phase, lattice in enumerate(crystals.lattices):
-        system = _SYMMETRIES.get(lattice.symbol) or _SYMMETRIES.get(lattice.symbol[0])
+        system = _SYMMETRIES.get(lattice.symbol) or _SYMMETRIES.get(
+            lattice.symbol[0], "orthorhombic"
+        )
         if (grains := crystals.phases == phase).any():
             poles = Rotation.from_quat(crystals.orientations[grains]).apply(axis, inverse=True)
-            colours[grains] = _shades(_least_weights(poles, system or "orthorhombic"))
-            keys[system or "orthorhombic"] = None
-    for row, system in enumerate(keys):
+            colours[grains] = _shades(_least_weights(poles, system))
+            keys.add(system)
+    for row, system in enumerate(sorted(keys)):
         key = ax.inset_axes((1.1 + 0.08 * (ax.name == "3d"), 0.76 - 0.3 * row, 0.2, 0.16))
         _draw_key(key, system)
         key.set_title(f"{system}\nalong {name}", fontsize="small", pad=12)

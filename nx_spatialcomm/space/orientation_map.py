@@ -83,7 +83,7 @@ class OrientationMap(NamedTuple):
             tree = KDTree(grid[known], balanced_tree=False)
             distances, nearest = tree.query(grid[~known], distance_upper_bound=_BRIDGED)
             found = np.isfinite(distances)
-            points[points[~known][found]] = points[known][nearest[found]]
+            points[points[~known][found]] = points[known][np.asarray(nearest)[found]]
         return points
 
     def reduced(self, turns: Floats, phases: Labels) -> Floats:

@@ -8,6 +8,7 @@ rotations, taken on the right.
 from collections.abc import Sequence
 from functools import cache
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -28,8 +29,8 @@ _HIGHEST_SIGMA = 29
 @cache
 def lattice_rotations(symbol: str) -> Floats:
     """Return the rotations that leave a Bravais lattice as it is."""
-    group = _GROUPS.get(symbol) or _GROUPS[symbol[0]]
-    unique_axis = "Y" if symbol in ("mP", "mS") else "Z"
+    group: Any = _GROUPS.get(symbol) or _GROUPS[symbol[0]]
+    unique_axis: Any = "Y" if symbol in ("mP", "mS") else "Z"
     return np.reshape(Rotation.create_group(group, unique_axis).as_quat(), (-1, 4))
 
 

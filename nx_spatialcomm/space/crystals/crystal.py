@@ -39,7 +39,7 @@ class Match(NamedTuple):
     @property
     def shares(self) -> Floats:
         """The share of the neighbours that are on sites."""
-        return (self.seen - self.missed) / np.maximum(self.seen, 1)
+        return np.asarray((self.seen - self.missed) / np.maximum(self.seen, 1))
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Crystal:
         """Lay ``cells[which]`` over `atoms`, with each on its one of the `sites`, or on any."""
         sites = np.full(len(atoms), -1, np.int32) if sites is None else sites.copy()
         radius = self.spacing * (radius or FIT_RADIUS[self.dimensions])
-        found = Matcher(self, around).match(atoms, which, np.linalg.inv(cells), radius, sites)
+        found = Matcher(self, around).match(atoms, which, _inverses(cells), radius, sites)
         return Match(sites, *found)
 
     def refit(
@@ -139,7 +139,7 @@ class Crystal:
         """Return the cells, and the crystal with the sites, that best fit the matched `atoms`."""
         radius, known = self.spacing * FIT_RADIUS[self.dimensions], sites >= 0
         bonds, errors, shifts, census = Matcher(self, around).sum_bonds(
-            atoms[known], which[known], np.linalg.inv(cells), radius, sites[known]
+            atoms[known], which[known], _inverses(cells), radius, sites[known]
         )
         cells = cells + np.linalg.solve(bonds + _RIDGE * np.eye(3), errors) @ cells
         shifts /= np.maximum(census.sum(axis=1, keepdims=True), 1)
@@ -168,6 +168,10 @@ class Crystal:
         changes = changes[abs(np.linalg.det(changes)).round() == 1]
         others = changes[self.strains(changes @ self.basis) < 2 * _NEARLY] @ cells[:, None]
         return np.asarray(others[np.arange(len(cells)), self.strains(others).argmin(axis=1)])
+
+
+def _inverses(cells: Floats) -> Floats:
+    return np.ascontiguousarray(np.linalg.inv(cells), np.float64)
 
 
 def nearest_image(fractions: Floats) -> Floats:

@@ -76,7 +76,7 @@ class _Probes(NamedTuple):
 
     def first(self, grains: Nodes, most: int | None = None) -> tuple[Nodes, Nodes]:
         """Return the first probes of `grains`, which may repeat, and which of those each is of."""
-        counts = np.diff(self.starts)[grains].clip(max=most)
+        counts = np.minimum(np.diff(self.starts)[grains], most or len(self.atoms))
         which = np.repeat(np.arange(len(grains), dtype=np.int32), counts)
         ranks = np.arange(len(which)) - (np.cumsum(counts) - counts)[which]
         return self.atoms[self.starts[grains][which] + ranks], which
@@ -172,7 +172,7 @@ def _crystal_of(grain: int, atoms: Atoms, probes: _Probes, least: float) -> Crys
 
 
 def _crystal_near(
-    centre: int, inside: Nodes, atoms: Atoms, probes: _Probes
+    centre: int, inside: Offsets, atoms: Atoms, probes: _Probes
 ) -> tuple[Crystal | None, float]:
     """Return the crystal of a patch of the atoms `inside` a grain, and its score in that grain."""
     grain, offsets = atoms.grains[[centre]], atoms.points[inside] - atoms.points[centre]

@@ -170,6 +170,8 @@ def _dataset(basis: Floats, sites: Floats, kinds: Labels, tolerance: float) -> A
         # Since 2.7 it warns, on every call, that it will raise where it now returns None.
         warnings.simplefilter("ignore", DeprecationWarning)
         try:
-            return spglib.get_symmetry_dataset((basis, sites, kinds), tolerance)
+            return spglib.get_symmetry_dataset(
+                (basis.tolist(), sites.tolist(), kinds.tolist()), tolerance
+            )
         except getattr(spglib, "SpglibError", ()):
             return None
