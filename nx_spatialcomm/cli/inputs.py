@@ -30,6 +30,9 @@ from ..space.orientation_map import OrientationMap
 from ..space.particles import Particles
 from ..space.sphere import GEOGRAPHIC
 
+#: Columns that lose their usual meaning when `--features` names them as measurements.
+_SHORT_NAMES = {"r": "radius", "d": "diameter", "t": "frame", "time": "frame"}
+
 
 @dataclass
 class Sample:
@@ -57,7 +60,10 @@ def read_samples(options: Namespace) -> Iterator[Sample]:
     if holds_orientation_map(files[0]):
         return iter([_map_sample(options, files)])
     if not options.positions:
-        files[0] = identify(files[0], options.format, options.columns)
+        files[0] = file = identify(files[0], options.format, options.columns)
+        features = (getattr(options, "features", None) or "").lower().split(",")
+        for name in _SHORT_NAMES.keys() & features if file.table is not None else ():
+            file.columns.places.setdefault(_SHORT_NAMES[name], None)
     if options.positions or holds_graph(files[0]):
         return iter([_graph_sample(options, files)])
     refuse(options, "particles", "pos", "directed")

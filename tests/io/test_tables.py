@@ -158,6 +158,14 @@ def test_cells_are_those_that_the_csv_module_wrote(rows, separator, quoting):
     assert list(filter(any, found)) == list(filter(any, expected))
 
 
+def test_a_feature_is_neither_a_radius_nor_a_time(saved):
+    path = saved("x,y,r,time\n0,0,-1,1\n1,0,2,1\n2,0,3,2\n3,0,4,2\n")
+    options = parser().parse_args(["detect", str(path)])
+    options.features = "r,time"
+    (sample,) = read_samples(options)
+    assert (sample.particles.radii, sample.particles.columns["r"].tolist()) == (None, [-1, 2, 3, 4])
+
+
 def test_a_table_is_opened_once(saved, monkeypatch):
     path, opened, real = saved(CLEAN), [], open
     monkeypatch.setattr("builtins.open", lambda p, *a, **k: opened.append(p) or real(p, *a, **k))

@@ -87,12 +87,12 @@ def _graph(
     edges: list[Edge], directed: bool, summed: set[str], nodes: Iterable[Any] = ()
 ) -> NetworkXGraph:
     """Parallel edges add up, but are kept apart if they have more than the `summed` values."""
-    if not directed:
-        edges = _without_mirrors(edges)
     G: NetworkXGraph = nx.DiGraph() if directed else nx.Graph()
     G.add_nodes_from(nodes)
     G.add_edges_from(edges)
-    if G.number_of_edges() == len(edges):
+    if (count := G.number_of_edges()) < len(edges) and not directed:
+        edges = _without_mirrors(edges)  # which agree with the rows that they replaced in G
+    if count == len(edges):
         return G
     if any(data.keys() - summed for *_, data in edges):
         multi: nx.MultiGraph[Hashable] = nx.MultiDiGraph() if directed else nx.MultiGraph()

@@ -166,7 +166,7 @@ def match_contacts(
                 more = "fewer" if own is None else "more"
                 message = f"no timesteps match, and the particles have {more} frames"
                 raise fault(title(files), None, message)
-            yield *own, found
+            yield own[0], own[1], found
         return
 
     def moments(found: ContactFrame, particles: Particles) -> tuple[Time, Time]:
