@@ -49,8 +49,11 @@ class Regions(NamedTuple):
         ends = labels[self.first], labels[self.second]
         between = ends[0] != ends[1]
         first, second, which = distinct_borders(ends[0][between], ends[1][between])
-        sums = _added(self.sums, np.ones(len(labels), bool), labels)
-        return Regions(sums, first, second, _added(self.borders, between, which))
+        return Regions(self.totals(labels), first, second, _added(self.borders, between, which))
+
+    def totals(self, labels: Labels) -> Floats:
+        """Add up the sums of the regions that share a label."""
+        return _added(self.sums, np.ones(len(labels), bool), labels)
 
 
 def distinct_borders(first: Nodes, second: Nodes) -> tuple[Nodes, Nodes, Offsets]:

@@ -1,0 +1,1 @@
+"""The machinery of `feature_communities`: regions and classes of nodes that are alike."""
