@@ -47,11 +47,13 @@ cdef class Matcher:
         const double[:, :, ::1] inverses,
         double radius,
         int32_t[::1] sites,
+        bint recentre,
     ):
         """Return each trial's neighbours within `radius`, how many miss every site, and a misfit.
 
         That is the sum of their squared errors, in units of the tolerance, with 1 for a miss.
         `cells` index the `inverses`. Where `sites` is -1, it gets the site of least misfit.
+        With `recentre`, misses are counted as if the atom itself were not displaced.
         """
         counts, misfits = np.zeros((2, atoms.shape[0]), np.int32), np.zeros(atoms.shape[0])
         cdef double[::1] least = misfits
@@ -83,6 +85,8 @@ cdef class Matcher:
                         k += 1
                     if misfit < least[trial]:
                         least[trial], missed[trial], sites[trial] = misfit, misses, site
+                if recentre and missed[trial] > 0 and sites[trial] >= 0:
+                    missed[trial] = self.recentred(sites[trial], &steps[0, 0], &others[0], count)
         return counts[0], counts[1], misfits
 
     def sum_bonds(
@@ -155,6 +159,24 @@ cdef class Matcher:
             others[count] = self.species[other]
             count += (x * x + y * y + z * z <= radius * radius) & self.firm[others[count]]
         return count
+
+    cdef inline int32_t recentred(
+        self, int32_t site, double* steps, const int32_t* others, int64_t count
+    ) noexcept nogil:
+        """Take off the steps the error that they share, and count those that still miss."""
+        cdef double[3] shared = [0, 0, 0]
+        cdef int64_t k, i, landed = 0, missed = 0
+        cdef Landing landing
+        for k in range(count):
+            if self.lands(site, steps + 3 * k, others[k], &landing):
+                landed += 1
+                for i in range(3):
+                    shared[i] += landing.error[i]
+        for k in range(count):
+            for i in range(3):
+                steps[3 * k + i] -= shared[i] / (landed + 1)
+            missed += not self.lands(site, steps + 3 * k, others[k], &landing)
+        return missed
 
     cdef inline bint lands(
         self, int32_t start, const double* step, int32_t species, Landing* landing

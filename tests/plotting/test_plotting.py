@@ -145,3 +145,16 @@ def test_links_are_drawn_only_where_nodes_have_no_size():
 def test_a_single_layer_is_seen_from_above():
     layer = np.indices((5, 5, 1)).reshape(3, -1).T
     assert sc.draw_communities(layer, layer[:, 0], radius=0.5).name != "3d"
+
+
+def test_an_inverse_pole_figure_is_red_green_and_blue_at_its_corners():
+    crystal = sc.generators.fcc_lattice(4, create_using=csr_array).pos
+    for direction, colour in zip([(0, -1, 0), (1, 1, 0), (1, -1, 1)], np.eye(3), strict=True):
+        ax = pyplot.figure().add_subplot()
+        sc.draw_communities(
+            crystal, [0] * len(crystal), ax, colour="orientation", direction=direction
+        )
+        assert ax.collections[-1].get_facecolors()[0, :3] == pytest.approx(colour, abs=0.01)
+        assert ax.child_axes[0].get_title().startswith("cubic")
+    with pytest.raises(ValueError, match="direction must be"):
+        sc.draw_communities(crystal, [0] * len(crystal), colour="orientation", direction="up")

@@ -126,11 +126,12 @@ class Crystal:
         which: Nodes,
         sites: Nodes | None = None,
         radius: float | None = None,
+        recentre: bool = False,
     ) -> Match:
         """Lay ``cells[which]`` over `atoms`, with each on its one of the `sites`, or on any."""
         sites = np.full(len(atoms), -1, np.int32) if sites is None else sites.copy()
         radius = self.spacing * (radius or FIT_RADIUS[self.dimensions])
-        found = Matcher(self, around).match(atoms, which, _inverses(cells), radius, sites)
+        found = Matcher(self, around).match(atoms, which, _inverses(cells), radius, sites, recentre)
         return Match(sites, *found)
 
     def refit(

@@ -55,7 +55,9 @@ def _on_lattice(atoms: Atoms, fit: Fit, phase: int, around: Surroundings, rows: 
     crystal = fit.crystals[phase]
 
     def judge(share: Nodes, _: object) -> Flags:
-        match = crystal.match(around, share, fit.cells, atoms.grains[share], radius=crystal.shell)
+        match = crystal.match(
+            around, share, fit.cells, atoms.grains[share], radius=crystal.shell, recentre=True
+        )
         return (match.missed < _MISPLACED) & (match.sites >= 0)
 
     shares = np.array_split(rows, len(rows) // _ATOMS_PER_TASK + 1)

@@ -104,10 +104,13 @@ class _Probes(NamedTuple):
 
     def aligned(self, crystal: Crystal, grains: Nodes) -> Floats:
         """Return the cell of the crystal that roughly fits each of `grains`."""
-        seeds, which = self.first(grains, _SEEDS)
-        cells = aligned_cells(crystal, self.around, seeds)
-        best = np.lexsort((-self.scores(crystal, grains[which], cells), which))
-        cells = cells[best[np.diff(which, prepend=-1) > 0]]
+        cells = aligned_cells(crystal, self.around, self.first(grains, 1)[0])
+        # One start is enough unless it lay at a defect.
+        if len(poor := np.flatnonzero(self.scores(crystal, grains, cells) < _EXPLAINED)):
+            seeds, which = self.first(grains[poor], _SEEDS)
+            trials = aligned_cells(crystal, self.around, seeds)
+            best = np.lexsort((-self.scores(crystal, grains[poor][which], trials), which))
+            cells[poor] = trials[best[np.diff(which, prepend=-1) > 0]]
         cells = self.refined(crystal, grains, cells, _ROUGHLY)[0]
         # A lattice that is nearly of a higher symmetry, as indium's is, also fits on its side.
         if len(doubtful := np.flatnonzero(crystal.strains(cells) > _STRAIN / 2)):

@@ -132,7 +132,7 @@ def _standardised(
     basis = basis / spacing
     if dimensions == 2:  # stack the layers so far apart that no symmetry can involve that edge
         basis[2, 2] = 3.3 * np.linalg.norm(basis[:2], axis=1).sum()
-    unstrained, found = _unstrained(basis, stretch)
+    unstrained, found = _unstrained(basis, dimensions, stretch)
     if len(sites) > 1:
         attempts = (_dataset(unstrained, sites, kinds, displacement * share) for share in _LADDER)
         found = next(filter(None, attempts))
@@ -148,10 +148,10 @@ def _standardised(
     return Lattice(symbol, cell, lattice_rotations(symbol)), edges
 
 
-def _unstrained(basis: Floats, stretch: float) -> tuple[Floats, Any]:
+def _unstrained(basis: Floats, dimensions: int, stretch: float) -> tuple[Floats, Any]:
     """Return the basis of the most symmetric lattice that a small strain turns into this one,
     and what spglib says of it."""
-    for tolerance in _LOOSEST * _LADDER * np.sort(np.linalg.norm(basis, axis=1))[:2].mean():
+    for tolerance in _LOOSEST * _LADDER * np.linalg.norm(basis[:dimensions], axis=1).mean():
         if found := _dataset(basis, np.zeros((1, 3)), np.zeros(1, np.int32), tolerance):
             setting = found.transformation_matrix.T
             real, ideal = cell_parameters(
