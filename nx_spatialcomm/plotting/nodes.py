@@ -166,7 +166,7 @@ def draw_communities(
 def _new_axes(three_d: bool = False) -> Axes:
     from matplotlib import pyplot
 
-    figure = pyplot.figure(figsize=(7, 7), layout="constrained")
+    figure = pyplot.figure(figsize=(7, 7), layout="compressed")
     return figure.add_subplot(projection="3d" if three_d else None)
 
 

@@ -34,7 +34,20 @@ def test_the_tables_and_marks_are_those_of_the_functions(atoms, capsys):
     assert "100%" not in capsys.readouterr().out
 
     assert not main(
-        ["detect", "iron.xyz", "--seed", "0", "-o", "out.vtu", "--boundaries", "b.csv", "--ipf", "x", "--plot", "a.png"]
+        [
+            "detect",
+            "iron.xyz",
+            "--seed",
+            "0",
+            "-o",
+            "out.vtu",
+            "--boundaries",
+            "b.csv",
+            "--ipf",
+            "x",
+            "--plot",
+            "a.png",
+        ]
     )
     assert meshio.read("out.vtu").point_data["defect"].tolist() == marks.tolist()
     boundaries = sc.grain_boundaries(atoms, grains)

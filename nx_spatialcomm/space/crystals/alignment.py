@@ -55,8 +55,8 @@ def aligned_cells(crystal: Crystal, around: Surroundings, seeds: Nodes) -> Float
 def _bond_pairs(crystal: Crystal) -> tuple[Nodes, Floats]:
     """Return the pairs of short bonds that start at one site and are not in line, and the site."""
     sites, pairs = [], []
-    for site in range(len(crystal.sites)):
-        bonds = crystal.bonds(site, _LONGEST * crystal.spacing)
+    for site, place in enumerate(crystal.sites):
+        bonds = crystal.bonds(place, _LONGEST * crystal.spacing)
         first, second = np.nonzero(_sines(bonds[:, None], bonds) > _LEAST_SINE / 2)
         pairs.append(np.stack([bonds[first], bonds[second]], axis=1))
         sites.append(np.full(len(first), site, np.int32))

@@ -103,18 +103,16 @@ class Crystal:
         """The radius, in spacings, that holds a close-packed shell of neighbours, hot or not."""
         count = max(6 * (self.dimensions - 1) * len(self.motif[0]) // len(self.sites), 3)
         radius = FIT_RADIUS[self.dimensions] * self.spacing
-        lengths = (
-            np.linalg.norm(self.bonds(site, radius), axis=1) for site in range(len(self.sites))
-        )
+        lengths = (np.linalg.norm(self.bonds(site, radius), axis=1) for site in self.motif[0])
         last = np.median([np.sort(each)[:count].max(initial=0) for each in lengths])
         return float(last + 0.7 * self.tolerance) / self.spacing
 
-    def bonds(self, site: int, radius: float) -> Floats:
+    def bonds(self, site: Floats, radius: float) -> Floats:
         """Return the vectors from a site to all firm ones within `radius`."""
         reach = np.ceil(radius * np.linalg.norm(np.linalg.inv(self.basis), axis=0) + 0.5)
         reach[self.dimensions :] = 0
         cells = np.indices(tuple(2 * reach.astype(int) + 1)).reshape(3, -1).T - reach
-        steps = (cells[:, None] + nearest_image(self.motif[0] - self.sites[site])).reshape(-1, 3)
+        steps = (cells[:, None] + nearest_image(self.motif[0] - site)).reshape(-1, 3)
         lengths = np.linalg.norm(bonds := steps @ self.basis, axis=1)
         return np.asarray(bonds[(lengths > 0) & (lengths <= radius)])
 
