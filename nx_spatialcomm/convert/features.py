@@ -1,7 +1,7 @@
 """Read the measurements that nodes carry, from a graph, a table, an AnnData or an array."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
@@ -38,21 +38,28 @@ class Carrier(NamedTuple):
             return list(rows.index)
         return range(len(self.nodes)) if self.nodes.ids is None else self.nodes.ids.tolist()
 
+    def known(self) -> set[str]:
+        """Return the names of the values that the nodes carry."""
+        if isinstance(self.nodes, Source):
+            return self.nodes.node_attributes()
+        return set(value_names(self.given) if is_anndata(self.given) else self._columns)
+
     def named(self, name: str) -> Any:
         if isinstance(self.nodes, Source):
-            values, known = self.nodes.node_values(name), self.nodes.node_attributes
+            values = self.nodes.node_values(name)
         elif is_anndata(self.given):
-            values, known = named_values(self.given, name), lambda: set(value_names(self.given))
+            values = named_values(self.given, name)
         else:
-            columns = self.given if hasattr(self.given, "iloc") else self.nodes.columns
-            values, known = columns.get(name), lambda: set(columns)
+            values = self._columns.get(name)
         if values is None:
-            present = sorted(map(repr, known()))
-            listed = ", ".join(present[:_LISTED] + ["…"] * (len(present) > _LISTED))
-            raise ValueError(
-                f"the nodes have no values named {name!r}; they have {listed or 'none'}"
-            )
+            present = sorted(map(repr, self.known()))
+            listed = ", ".join(present[:_LISTED] + ["…"] * (len(present) > _LISTED)) or "none"
+            raise ValueError(f"the nodes have no values named {name!r}; they have {listed}")
         return values
+
+    @property
+    def _columns(self) -> Any:
+        return self.given if hasattr(self.given, "iloc") else cast(Particles, self.nodes).columns
 
     def in_order(self, values: Any) -> Any:
         """Return rows in the nodes' order, from a dict or a table that is indexed by them."""

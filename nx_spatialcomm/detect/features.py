@@ -21,7 +21,7 @@ from ..potts.merging import Regions
 from ..space.columns import coordinates
 from ..space.geodata import is_geodata
 from .regionalisation.classes import find_classes
-from .regionalisation.model import Model, as_sums
+from .regionalisation.model import Model, as_sums, explained_share
 from .regionalisation.regions import at_stable_scale, of_given_count
 from .regionalisation.search import Search
 
@@ -131,24 +131,25 @@ def feature_communities(
     values, sizes = read_features(carrier, features, standardise), read_sizes(carrier, size)
     pieces = connected_pieces(links) if connected else np.zeros(len(values), np.int32)
     _check_request(carrier, pieces, sizes, count, least)
-    labels, explained = pieces, 1.0
+    labels = pieces
     if values.size:
         lengths = np.broadcast_to(links.weights, len(links.first))[:, None]
         nodes = Regions(as_sums(values, sizes), links.first, links.second, lengths)
         model = Model.of(values)._replace(count=count, min_size=least, connected=connected)
         labels = _solve(model, nodes, values, gamma, seed)
-        regions = nodes.merged(labels)
-        explained = model.explained(regions) / model.total
-        if model.shortfalls(regions.sums).any():
+        totals = nodes.totals(labels)
+        if model.shortfalls(totals).any():
             raise ValueError(
-                f"found no {len(regions.sums)} regions that each reach min_size={least:g}: the "
-                f"smallest has {regions.sums[:, 1].min():g}; ask for fewer regions or a lower size"
+                f"found no {len(totals)} regions that each reach min_size={least:g}: the "
+                f"smallest has {totals[:, 1].min():g}; ask for fewer regions or a lower size"
             )
     elif len(values) > 1:
         raise ValueError("no feature varies from node to node, so there is nothing to part them by")
     labels = largest_first(labels)
     graph = carrier.nodes
-    return graph.answer(labels, explained) if isinstance(graph, convert.Source) else labels
+    if not isinstance(graph, convert.Source):
+        return labels
+    return graph.answer(labels, explained_share(values, labels))
 
 
 def _solve(

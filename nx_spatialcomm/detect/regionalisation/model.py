@@ -33,6 +33,19 @@ def as_sums(values: Floats, sizes: Floats) -> Floats:
     return np.ascontiguousarray(np.column_stack([np.ones(len(values)), sizes, *columns]))
 
 
+def region_means(column: Floats, labels: Labels) -> Floats:
+    """Return for each node the mean of the known values in its region."""
+    known = ~np.isnan(column)
+    means = np.bincount(labels, np.where(known, column, 0)) / np.bincount(labels, known).clip(1)
+    return np.asarray(means[labels], np.float64)
+
+
+def explained_share(values: Floats, labels: Labels) -> float:
+    """Return the share of the variance of centred features that their regions' means explain."""
+    left = sum(np.nansum((column - region_means(column, labels)) ** 2) for column in values.T)
+    return float(1 - left / (np.nansum(values**2) or 1))
+
+
 def perimeter(nodes: Regions) -> float:
     """Return the mean length of the border round a node, or 1 if there are no borders."""
     return 2 * float(nodes.lengths.sum()) / len(nodes.sums) or 1.0
@@ -75,15 +88,11 @@ class Model(NamedTuple):
         lacking = 1 - sums[:, 1] / self.min_size if self.min_size else np.zeros(len(sums))
         return np.where(lacking > _ROUNDING, lacking, 0)
 
-    def explained(self, regions: Regions) -> float:
-        """Return the part of `total` that the regions' means account for."""
-        sums, known = np.split(regions.sums[:, 2:], [self.width], axis=1)
-        counts = known if known.size else regions.sums[:, :1]
-        return float((sums**2 / np.maximum(counts, 1)).sum())
-
     def energy(self, regions: Regions) -> tuple[float, float]:
         """Return what the regions lack in size, which counts before all else, and E."""
-        spread = self.total - self.explained(regions)
+        sums, known = np.split(regions.sums[:, 2:], [self.width], axis=1)
+        counts = known if known.size else regions.sums[:, :1]
+        spread = self.total - float((sums**2 / np.maximum(counts, 1)).sum())
         borders = self.resolution * float(regions.lengths.sum())
         return float(self.shortfalls(regions.sums).sum()), spread + borders
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import Floats, Labels
 from ...core.partition import community_count
 from ...potts.merging import Regions
-from .model import Model, perimeter, semivariance
+from .model import Model, explained_share, perimeter, semivariance
 from .search import Search
 from .stability import STEP, stable_step
 
@@ -29,7 +29,7 @@ def of_given_count(model: Model, nodes: Regions, values: Floats, seed: int) -> L
         labels = Search(smooth, seed).best(nodes)
         inside = labels[nodes.first] == labels[nodes.second]
         noise = semivariance(values, nodes.first[inside], nodes.second[inside])
-        left = (model.total - model.explained(nodes.merged(labels))) / np.isfinite(values).sum()
+        left = model.total * (1 - explained_share(values, labels)) / np.isfinite(values).sum()
         if noise >= left * (1 - _WHITE + doubt):
             return labels
     return Search(model, seed).best(nodes)

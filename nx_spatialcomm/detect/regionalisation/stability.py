@@ -6,6 +6,7 @@ from ...core.alerts import warn
 from ...core.arrays import Floats, Labels
 from ...core.partition import community_count
 from ...potts.merging import Regions
+from .model import region_means
 
 #: The ratio of each γ that is tried to the one before, and the steps that make a doubling.
 STEP, _DOUBLING = 2**0.5, 2
@@ -50,12 +51,8 @@ def _jump(nodes: Regions, values: Floats, labels: Labels) -> float:
     first, second = nodes.first[across], nodes.second[across]
     found = whole = 0.0
     for column in values.T:
-        known = ~np.isnan(column)
-        means = np.bincount(labels, np.where(known, column, 0)) / np.bincount(labels, known).clip(1)
-        steps, contrasts = (
-            column[first] - column[second],
-            means[labels[first]] - means[labels[second]],
-        )
+        means = region_means(column, labels)
+        steps, contrasts = column[first] - column[second], means[first] - means[second]
         found += float(np.nansum(steps * contrasts))
         whole += float(np.sum(contrasts[~np.isnan(steps)] ** 2))
     return found / whole if whole else 1.0
