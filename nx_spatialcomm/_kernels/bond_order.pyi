@@ -7,7 +7,6 @@ from ..core.arrays import Flags, Floats, Labels, Nodes, Offsets
 
 _Vectors: TypeAlias = NDArray[np.float32]
 
-def harmonics(directions: Floats) -> Floats: ...
 def mean_harmonics(degrees: Offsets, bonds: _Vectors, vectors: _Vectors) -> None: ...
 def mean_phases(degrees: Offsets, bonds: _Vectors, fold: int, vectors: _Vectors) -> None: ...
 def mean_within_families(
@@ -30,6 +29,9 @@ def measure_coherence(
     vectors: _Vectors,
     powers: _Vectors,
     coherence: _Vectors,
+) -> None: ...
+def mean_over_alike(
+    rows: range, indptr: Offsets, indices: Nodes, values: _Vectors, scale: float, means: _Vectors
 ) -> None: ...
 def couplings(
     rows: range,

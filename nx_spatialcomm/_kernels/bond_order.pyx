@@ -24,33 +24,6 @@ cdef double[7] SCALE = [
 ]
 
 
-cdef inline void add_harmonics(double x, double y, double z, double* total) noexcept nogil:
-    """Add those of a unit vector, as yet without their SCALE."""
-    cdef double zz = z * z, real = x, imaginary = y
-    cdef double[6] polar = [
-        z * ((33 * zz - 30) * zz + 5), (33 * zz - 18) * zz + 1, z * (11 * zz - 3), 11 * zz - 1, z, 1
-    ]
-    cdef int m
-    total[0] += ((231 * zz - 315) * zz + 105) * zz - 5
-    for m in range(6):
-        total[2 * m + 1] += polar[m] * real
-        total[2 * m + 2] += polar[m] * imaginary
-        real, imaginary = real * x - imaginary * y, real * y + imaginary * x
-
-
-def harmonics(const double[:, ::1] directions):
-    """Return the vector of each of these 3D directions, which have length 1."""
-    result = np.zeros((directions.shape[0], HARMONICS))
-    cdef double[:, ::1] vectors = result
-    cdef int64_t i, c
-    with nogil:
-        for i in range(directions.shape[0]):
-            add_harmonics(directions[i, 0], directions[i, 1], directions[i, 2], &vectors[i, 0])
-            for c in range(HARMONICS):
-                vectors[i, c] *= SCALE[(c + 1) // 2]
-    return result
-
-
 def mean_harmonics(const int64_t[::1] degrees, const float[:, ::1] bonds, float[:, ::1] vectors):
     """Write the mean vector of each run of `bonds`. One of no length has no direction to count."""
     cdef int64_t start = 0, stop, i, e
@@ -230,6 +203,47 @@ cdef inline float squared_distance(const float* a, const float* b, int64_t width
     for c in range(HARMONICS):
         lanes[c % 4] += (a[c] - b[c]) * (a[c] - b[c])
     return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
+
+
+def mean_over_alike(
+    rows,
+    const int64_t[::1] indptr,
+    const int32_t[::1] indices,
+    const float[:, ::1] values,
+    float scale,
+    float[:, ::1] means,
+):
+    """Write the mean of `values` over each shell, in which a neighbour at the squared distance d
+    from the particle's own value weighs 1 / (1 + (d / `scale`)²)."""
+    cdef int64_t start = rows.start, stop = rows.stop, width = values.shape[1], i, e, c
+    cdef float[HARMONICS] total
+    cdef const float* other
+    cdef float weight, weights, per_scale = 1 / scale
+    with nogil:
+        for i in range(start, stop):
+            weights = 1
+            for c in range(width):
+                total[c] = values[i, c]
+            for e in range(indptr[i], indptr[i + 1]):
+                other = &values[indices[e], 0]
+                weight = squared_distance(&values[i, 0], other, width) * per_scale
+                weight = <float>1 / (<float>1 + weight * weight)
+                weights += weight
+                add_scaled(other, weight, width, total)
+            for c in range(width):
+                means[i, c] = total[c] * (<float>1 / weights)
+
+
+cdef inline void add_scaled(
+    const float* row, float weight, int64_t width, float* total
+) noexcept nogil:
+    cdef int c
+    if width == HARMONICS:
+        for c in range(HARMONICS):
+            total[c] += weight * row[c]
+    else:
+        total[0] += weight * row[0]
+        total[1] += weight * row[1]
 
 
 def couplings(

@@ -5,7 +5,6 @@ Labels here run from 0 without gaps, with -1 for a particle that is in no patch 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,51 +26,51 @@ _STAGES = [step / 8 for step in range(1, 9)]
 #: A border across which adjacent patches differ by less than this share of `min_angle` is no
 #: boundary, however far the two sides bend away from each other.
 _SMOOTH = 0.5
+#: Grains that share no more bonds than this meet at a point, as opposite twins of an icosahedron do.
+_POINT_CONTACT = {2: 1, 3: 12}
 #: How much of a grain's order, in its direction, a particle needs to join it. The likest go first.
 _LIKENESS, _CLOSE_LIKENESS = (0.8, 0.5), (0.9, 0.75)
-#: A boundary distorts the lattice beside it by up to this angle.
+#: A boundary or a fault distorts the lattice beside it by up to this angle.
 _DISTORTION = math.radians(12)
 #: In 2D and 3D, the power of a region's surface share with which that distortion fades.
 _FADING = {2: 1.5, 3: 2}
-#: The least that a grain has of particles, of ordered ones, and of ones away from its surface.
-_SMALLEST = {2: 20, 3: 40}
-_FEWEST_ORDERED, _ORDERED_SHARE = 6, 0.2
-_INTERIOR_SHARE = 0.15
-#: A region with a smaller interior share is a sheet.
+#: A region with a smaller interior share is thin.
 _THIN = 0.25
+#: Faults mix a crystal with its twin, which shortens its vector by at least this share.
+_DILUTION = 0.06
+#: The fewest particles that give an orientation, and that make a grain.
+_FEWEST, _SMALLEST = {2: 6, 3: 12}, {2: 20, 3: 40}
 #: A grain's borders are redrawn only if this share of it is left to give its orientation.
 _LEFT_STANDING = 0.08
-#: Disorder that goes deeper than this many bonds from a grain is a melt, not a boundary.
+#: Disorder that goes deeper than this many bonds is a phase of its own, not a boundary or a fault.
 _SEAM_DEPTH = 3
 
 
 def find_grains(
     field: OrderField, min_angle: float, min_size: int | None, seed: int, whole: int | None = None
 ) -> Labels:
-    """Return each particle's grain. `min_angle` is in radians."""
-    patches = _patches(field, seed, whole or len(field.places))
-    search = _Search(field, patches >= 0, min_angle, seed)
-    labels = search.merged(patches)
-    labels = search.merged(search.regrown(labels, _sizes(labels) >= _FEWEST_ORDERED))
-    # The thinnest fringes go first, so that a small grain among them is judged at its full size.
-    interior = search.interior_shares(labels)
-    labels = search.regrown(labels, (interior >= _THIN) | ~search.are_fringes(labels, interior))
-    interior, sizes = search.interior_shares(labels), _sizes(labels)
-    are_grains = (
-        (sizes >= min(_SMALLEST[field.dimensions], min_size or math.inf))
-        & (_sizes(labels, field.ordered) >= _ORDERED_SHARE * sizes)
-        & (interior >= _INTERIOR_SHARE)
-        & ~search.are_fringes(labels, interior)
-    )
-    labels = search.regrown(labels, are_grains)
-    labels = search.redrawn(search.merged(search.grown(labels, ~search.melt(labels))))
+    """Return each particle's grain. `min_angle` is in radians.
+
+    If the field is part of a sample of `whole` particles, it is searched as that would be.
+    """
+    regions = _Search(field, _patches(field, seed, whole or len(field.places)), min_angle, seed)
+    regions.merge()
+    regions.dissolve(regions.specks() | regions.faults())
+    regions.merge()
+    # Fringes go first, so that a small grain among them is judged at its full size.
+    regions.dissolve(regions.fringes())
+    smallest = min(_SMALLEST[field.dimensions], min_size or math.inf)
+    regions.dissolve((regions.sizes < smallest) | regions.faults())
+    regions.fill_seams()
+    regions.merge()
+    regions.redraw_low_angle_boundaries()
     if min_size is not None:
-        labels = search.grown(_only(labels, _sizes(labels) >= min_size), labels >= 0)
-    return labels
+        regions.share_out(regions.sizes < min_size)
+    return regions.labels
 
 
 def _patches(field: OrderField, seed: int, whole: int) -> Labels:
-    """Solve the Potts model whose V is the misorientation of neighbours."""
+    """Solve the Potts model whose weights fall with the misorientation of neighbours."""
     # At so low a γ, a repulsive bond costs next to what a missing one does, which needs no memory.
     model = absolute_potts(field.couplings(least=0), 1.0)
     effort = min(_BUDGET * len(field.places) // (whole * model.size), _MOST_EFFORT)
@@ -81,84 +80,117 @@ def _patches(field: OrderField, seed: int, whole: int) -> Labels:
     return _only(labels, _sizes(labels) > 1)
 
 
-@dataclass(frozen=True)
 class _Search:
-    field: OrderField
-    #: The particles of surviving patches. They alone give orientations, which boundaries blur.
-    core: Flags
-    min_angle: float
-    seed: int
+    """Regions of a field, and the steps that turn them from patches into grains."""
 
-    def merged(self, labels: Labels) -> Labels:
+    def __init__(self, field: OrderField, patches: Labels, min_angle: float, seed: int) -> None:
+        self.field, self.labels, self.min_angle, self.seed = field, patches, min_angle, seed
+        #: The particles of surviving patches. They alone give orientations, which boundaries blur.
+        self.core = patches >= 0
+
+    @property
+    def sizes(self) -> Floats:
+        return _sizes(self.labels)
+
+    def merge(self) -> None:
         """Merge adjacent regions of nearly one orientation, the nearest first."""
-        regions = self._regions(labels)
+        regions = self._regions()
         steps = regions.lengths * self._angles(regions)
         regions = regions._replace(borders=np.column_stack([regions.lengths, steps]))
+        dimensions = self.field.dimensions
 
         def affinities(regions: Regions, stage: float) -> Floats:
             steps = regions.borders[:, 1] / regions.lengths
-            return stage - np.minimum(self._angles(regions), steps / _SMOOTH) / self.min_angle
+            apart = np.minimum(self._angles(regions), steps / _SMOOTH) / self.min_angle
+            smaller = np.minimum(regions.sizes[regions.first], regions.sizes[regions.second])
+            point = np.minimum(smaller / 8, _POINT_CONTACT[dimensions])
+            return np.where(regions.lengths > point, stage - apart, np.minimum(stage - apart, 0))
 
-        return _renamed(labels, merge_in_rounds(regions, affinities, _STAGES, self.seed)[1])
+        self.labels = _renamed(self.labels, merge_in_rounds(regions, affinities, _STAGES, self.seed)[1])
 
-    def regrown(self, labels: Labels, kept: Flags) -> Labels:
-        """Dissolve the regions not `kept`, and add to the rest the particles that resemble them."""
-        labels = _only(labels, kept)
-        self.core[labels < 0] = False
-        return self.grown(labels, labels < 0, _LIKENESS)
+    def specks(self) -> Flags:
+        """Find the regions that are too small for their orientation to be more than chance."""
+        return self.sizes < _FEWEST[self.field.dimensions]
 
-    def redrawn(self, labels: Labels) -> Labels:
-        """Clear both sides of each low-angle boundary, and let the two grains meet again.
+    def faults(self) -> Flags:
+        """Find the thin regions that are a neighbour's crystal, diluted by its twin.
 
-        The lattice turns gradually there, so patches reach across. Such a boundary is ordered.
+        A close-packed layer between two others in the same place has half of the bonds of each.
         """
-        shell, ordered, interior = self.field.shell, self.field.ordered, self._interior(labels)
-        band = domains.near(*shell[:2], ordered & ~interior, _nodes(ordered & interior), 1)
-        can_spare = _sizes(labels, self.core & ~band) > _LEFT_STANDING * _sizes(labels)
-        band &= np.append(can_spare, False).take(labels)
-        self.core[band] = False
-        cleared = np.where(band, -1, labels)
-        return self.grown(cleared, band, (*_CLOSE_LIKENESS, -math.inf))
+        regions, interior = self._regions(), self._interior()
+        lengths, inside = np.linalg.norm(self._means(), axis=1), _sizes(self.labels, interior)
+        close = self._angles(regions) < _DISTORTION
+        faults = np.zeros(len(lengths), bool)
+        for i, j in (regions.first, regions.second), (regions.second, regions.first):
+            # A free surface has long vectors too, but no inside.
+            faults[i[close & (lengths[i] < (1 - _DILUTION) * lengths[j]) & (inside[i] <= inside[j])]] = True
+        within = _nodes(_of_particles(faults, self.labels) & interior)
+        shallow = domains.near(*self.field.shell[:2], ~interior, within, _SEAM_DEPTH - 1)
+        faults[self.labels[within[~shallow[within]]]] = False
+        return faults
 
-    def grown(
-        self, labels: Labels, loose: Flags, likenesses: Sequence[float] = (-math.inf,)
-    ) -> Labels:
-        """Hand each of `loose` that a region can reach to the one that it resembles most."""
-        sums = self.field.sums(labels, self.core)
-        means = (sums[:, 1:] / np.maximum(sums[:, :1], 1)).astype(np.float32)
-        labels, nodes = labels.copy(), _nodes(loose)
-        for likeness in likenesses:
-            nodes = nodes[labels[nodes] < 0]
-            domains.grow(*self.field.shell[:2], labels, nodes, self.field.vectors, means, likeness)
-        return labels
-
-    def melt(self, labels: Labels) -> Flags:
-        """Find the loose particles that are in no thin layer."""
-        shell, loose = self.field.shell, _nodes(labels < 0)
-        deep = ~domains.near(*shell[:2], labels >= 0, loose, _SEAM_DEPTH)
-        return domains.near(*shell[:2], deep, loose[~deep[loose]], _SEAM_DEPTH + 1)
-
-    def are_fringes(self, labels: Labels, interior: Floats) -> Flags:
-        """Find the regions that are only the distorted edge of a larger one.
+    def fringes(self) -> Flags:
+        """Find the thin regions that are only the distorted edge of a larger one.
 
         The thinner a region, the more it must differ from its larger neighbours to be a grain.
         """
-        regions = self._regions(labels)
+        regions = self._regions()
+        interior = _sizes(self.labels, self._interior()) / regions.sizes
         i, j = regions.first, regions.second
         smaller = np.where(regions.sizes[i] < regions.sizes[j], i, j)
         limits = _DISTORTION * (1 - interior) ** _FADING[self.field.dimensions]
         fringes = np.zeros(len(limits), bool)
         fringes[smaller[self._angles(regions) < limits[smaller]]] = True
-        return fringes
+        return fringes & (interior < _THIN)
 
-    def interior_shares(self, labels: Labels) -> Floats:
-        """Return the share of each region whose neighbours are all in it: its thickness."""
-        return _sizes(labels, self._interior(labels)) / _sizes(labels)
+    def dissolve(self, which: Flags) -> None:
+        """Dissolve these regions, and add to the rest the loose particles that resemble them."""
+        self.labels = _only(self.labels, ~which)
+        loose = self.labels < 0
+        self.core[loose] = False
+        self._grow(loose, _LIKENESS)
 
-    def _regions(self, labels: Labels) -> Regions:
-        sums = self.field.sums(labels, self.core)
-        sums[:, 0] = _sizes(labels)
-        first, second, bonds = self.field.crossings(labels)
+    def fill_seams(self) -> None:
+        """Share out the loose particles that are in thin layers. The rest are a melt."""
+        shell, loose = self.field.shell, _nodes(self.labels < 0)
+        deep = ~domains.near(*shell[:2], self.labels >= 0, loose, _SEAM_DEPTH)
+        self._grow(~domains.near(*shell[:2], deep, loose[~deep[loose]], _SEAM_DEPTH + 1))
+
+    def redraw_low_angle_boundaries(self) -> None:
+        """Clear both sides of each boundary that is ordered, and let the two grains meet again.
+
+        The lattice turns gradually there, so patches reach across.
+        """
+        labels, ordered, interior = self.labels, self.field.ordered, self._interior()
+        band = domains.near(*self.field.shell[:2], ordered & ~interior, _nodes(ordered & interior), 1)
+        band &= _of_particles(_sizes(labels, self.core & ~band) > _LEFT_STANDING * self.sizes, labels)
+        self.core[band] = False
+        self.labels = np.where(band, -1, labels)
+        self._grow(band, (*_CLOSE_LIKENESS, -math.inf))
+
+    def share_out(self, which: Flags) -> None:
+        """Give the particles of these regions to any others that can reach them."""
+        placed, self.labels = self.labels >= 0, _only(self.labels, ~which)
+        self._grow(placed)
+
+    def _grow(self, loose: Flags, likenesses: Sequence[float] = (-math.inf,)) -> None:
+        """Hand each of `loose` that a region can reach to the one that it resembles most."""
+        field, means, nodes = self.field, self._means().astype(np.float32), _nodes(loose)
+        labels = self.labels.copy()
+        for likeness in likenesses:
+            nodes = nodes[labels[nodes] < 0]
+            domains.grow(*field.shell[:2], labels, nodes, field.vectors, means, likeness)
+        self.labels = labels
+
+    def _means(self) -> Floats:
+        sums = self.field.sums(self.labels, self.core)
+        means: Floats = sums[:, 1:] / np.maximum(sums[:, :1], 1)
+        return means
+
+    def _regions(self) -> Regions:
+        sums = self.field.sums(self.labels, self.core)
+        sums[:, 0] = self.sizes
+        first, second, bonds = self.field.crossings(self.labels)
         itself = np.arange(len(sums), dtype=np.int32)
         return Regions(sums, first, second, bonds[:, None]).merged(itself)
 
@@ -166,9 +198,10 @@ class _Search:
         vectors = regions.sums[:, 1:]
         return self.field.angles_between(vectors[regions.first], vectors[regions.second])
 
-    def _interior(self, labels: Labels) -> Flags:
-        interior = np.empty(len(labels), bool)
-        over_rows(domains.mark_interior, self.field.shell, self.field.workers, labels, interior)
+    def _interior(self) -> Flags:
+        """Find the particles whose neighbours are all in their own region."""
+        field, interior = self.field, np.empty(len(self.labels), bool)
+        over_rows(domains.mark_interior, field.shell, field.workers, self.labels, interior)
         return interior
 
 
@@ -178,6 +211,11 @@ def _sizes(labels: Labels, among: Flags | None = None) -> Floats:
 
 def _nodes(flags: Flags) -> Nodes:
     return np.flatnonzero(flags).astype(np.int32)
+
+
+def _of_particles(flags: Flags, labels: Labels) -> Flags:
+    """Give each particle its region's flag, or False."""
+    return np.append(flags, False).take(labels)
 
 
 def _only(labels: Labels, kept: Flags) -> Labels:

@@ -31,7 +31,10 @@ _LAYER = 0.5
 #: lies below it, and nine tenths of a crystal near melting above.
 _ORDERED = {2: 0.88, 3: 0.7}
 _FEWEST_BONDS = 3
-_SAMPLE = 200
+#: A neighbour has half its weight in a mean if its squared distance is so many times the noise,
+#: which counts as no less than this share of a vector's square.
+_UNLIKE, _FAINTEST_NOISE = 4, 0.01
+_SAMPLE, _SAMPLED_BONDS = 200, 10_000
 
 
 class Bonds(NamedTuple):
@@ -149,7 +152,24 @@ def _averaged(shell: Graph, raw: Vectors, fold: int, workers: int | None) -> Bon
     powers = np.einsum("ij,ij->i", raw, raw)
     over_rows(bond_order.measure_coherence, shell, workers, vectors, powers, coherence)
     least = _ORDERED[3 if raw.shape[1] == HARMONICS else 2]
-    return BondOrder(shell, vectors, (coherence >= least) & (shell.degrees >= _FEWEST_BONDS), fold)
+    ordered = (coherence >= least) & (shell.degrees >= _FEWEST_BONDS)
+    # A plain mean would blur a twin or a fault into the two layers on each side.
+    scale = _UNLIKE * noise(shell, raw, ordered, _FAINTEST_NOISE)
+    over_rows(bond_order.mean_over_alike, shell, workers, raw, scale, vectors)
+    return BondOrder(shell, vectors, ordered, fold)
+
+
+def noise(shell: Graph, vectors: Vectors, ordered: Flags, least: float) -> float:
+    """Return the lower quartile of the squared distance between ordered neighbours' vectors, or
+    `least` times their mean square if that is more."""
+    entries = np.arange(0, len(shell.indices), len(shell.indices) // _SAMPLED_BONDS + 1)
+    first, second = np.searchsorted(shell.indptr, entries, "right") - 1, shell.indices[entries]
+    both = ordered[first] & ordered[second]
+    a, b = vectors.take(first[both], 0), vectors.take(second[both], 0)
+    if not a.any():
+        return 1.0
+    quartile = np.quantile(np.einsum("ij,ij->i", a - b, a - b), 0.25)
+    return float(max(quartile, least * np.einsum("ij,ij->i", a, a).mean()))
 
 
 def _flattened(geometry: Geometry, cutoff: float) -> Geometry:

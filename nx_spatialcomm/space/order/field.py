@@ -10,10 +10,9 @@ from ...core.arrays import ONES, Flags, Floats, Labels, Nodes, Offsets
 from ...core.graph import Graph
 from ...core.partition import community_count
 from ..geometry import Geometry
-from .bonds import HARMONICS, Shells, Vectors, bond_order_of
+from .bonds import HARMONICS, Shells, Vectors, bond_order_of, noise
 from .threads import over_rows
 
-_SAMPLED_BONDS = 50_000
 #: Neighbours this close in orientation attract however perfect the rest of the sample is.
 _ALIKE = math.radians(1)
 
@@ -65,23 +64,12 @@ class OrderField(NamedTuple):
         d is the squared distance between the two vectors, and s its lower quartile, which measures
         the sample's noise. A bond to a particle that is not ordered has the least weight, −1/e.
         """
-        arguments = self.vectors, self.ordered, 1 / self._scale(), least
+        scale = 3 * noise(self.shell, self.vectors, self.ordered, (self.rate * _ALIKE) ** 2 / 3)
+        arguments = self.vectors, self.ordered, 1 / scale, least
         parts = over_rows(bond_order.couplings, self.shell, self.workers, *arguments)
         nothing = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0)
         degrees, indices, weights = map(np.concatenate, zip(nothing, *parts, strict=True))
         return Graph(np.cumsum(degrees), indices, weights)
-
-    def _scale(self) -> float:
-        """Return 3s, from a sample of the bonds between ordered particles."""
-        indptr, indices = self.shell[:2]
-        entries = np.arange(0, len(indices), len(indices) // _SAMPLED_BONDS + 1)
-        first, second = np.searchsorted(indptr, entries, side="right") - 1, indices[entries]
-        both = self.ordered[first] & self.ordered[second]
-        if not both.any():
-            return 1.0
-        a, b = self.vectors[first[both]], self.vectors[second[both]]
-        noise = np.quantile(np.square(a - b).sum(axis=1), 0.25)
-        return float(max(3 * noise, (self.rate * _ALIKE) ** 2 * np.square(a).sum(axis=1).mean()))
 
     def sums(self, labels: Labels, among: Flags | None = None) -> Floats:
         """Return a row for each label from 0: its particles `among`, then their summed vector."""
