@@ -28,20 +28,19 @@ _STAGES = [step / 8 for step in range(1, 9)]
 _SMOOTH = 0.5
 #: Grains that share no more bonds than this meet at a point, as opposite twins of an icosahedron do.
 _POINT_CONTACT = {2: 1, 3: 12}
-#: How much of a grain's order, in its direction, a particle needs to join it. The likest go first.
-_LIKENESS, _CLOSE_LIKENESS = (0.8, 0.5), (0.9, 0.75)
+#: How much of a grain's order, in its direction, a particle needs to join it. The likest go first,
+#: and the last are only ordered ones, since a melt's would reach so much by chance.
+_LIKENESS, _LEAST_LIKENESS = (0.8, 0.6), 0.5
 #: A boundary or a fault distorts the lattice beside it by up to this angle.
 _DISTORTION = math.radians(12)
 #: In 2D and 3D, the power of a region's surface share with which that distortion fades.
 _FADING = {2: 1.5, 3: 2}
-#: A region with a smaller interior share is thin.
-_THIN = 0.25
+#: A region is thin, in 2D and 3D, and is a mere layer, if a smaller share of it is interior.
+_THIN, _LAYER = {2: 0.6, 3: 0.3}, 0.1
 #: Faults mix a crystal with its twin, which shortens its vector by at least this share.
-_DILUTION = 0.06
+_DILUTION = 0.09
 #: The fewest particles that give an orientation, and that make a grain.
-_FEWEST, _SMALLEST = {2: 6, 3: 12}, {2: 20, 3: 40}
-#: A grain's borders are redrawn only if this share of it is left to give its orientation.
-_LEFT_STANDING = 0.08
+_FEWEST, _SMALLEST = 6, {2: 20, 3: 40}
 #: Disorder that goes deeper than this many bonds is a phase of its own, not a boundary or a fault.
 _SEAM_DEPTH = 3
 
@@ -60,10 +59,9 @@ def find_grains(
     # Fringes go first, so that a small grain among them is judged at its full size.
     regions.dissolve(regions.fringes())
     smallest = min(_SMALLEST[field.dimensions], min_size or math.inf)
-    regions.dissolve((regions.sizes < smallest) | regions.faults())
+    regions.dissolve((regions.sizes < smallest) | regions.layers() | regions.faults())
     regions.fill_seams()
     regions.merge()
-    regions.redraw_low_angle_boundaries()
     if min_size is not None:
         regions.share_out(regions.sizes < min_size)
     return regions.labels
@@ -110,7 +108,7 @@ class _Search:
 
     def specks(self) -> Flags:
         """Find the regions that are too small for their orientation to be more than chance."""
-        return self.sizes < _FEWEST[self.field.dimensions]
+        return self.sizes < _FEWEST
 
     def faults(self) -> Flags:
         """Find the thin regions that are a neighbour's crystal, diluted by its twin.
@@ -141,7 +139,11 @@ class _Search:
         limits = _DISTORTION * (1 - interior) ** _FADING[self.field.dimensions]
         fringes = np.zeros(len(limits), bool)
         fringes[smaller[self._angles(regions) < limits[smaller]]] = True
-        return fringes & (interior < _THIN)
+        return fringes & (interior < _THIN[self.field.dimensions])
+
+    def layers(self) -> Flags:
+        """Find the regions with next to no inside: boundaries that have an order of their own."""
+        return _sizes(self.labels, self._interior()) < _LAYER * self.sizes
 
     def dissolve(self, which: Flags) -> None:
         """Dissolve these regions, and add to the rest the loose particles that resemble them."""
@@ -149,24 +151,13 @@ class _Search:
         loose = self.labels < 0
         self.core[loose] = False
         self._grow(loose, _LIKENESS)
+        self._grow(loose & self.field.ordered, [_LEAST_LIKENESS])
 
     def fill_seams(self) -> None:
         """Share out the loose particles that are in thin layers. The rest are a melt."""
         shell, loose = self.field.shell, _nodes(self.labels < 0)
         deep = ~domains.near(*shell[:2], self.labels >= 0, loose, _SEAM_DEPTH)
         self._grow(~domains.near(*shell[:2], deep, loose[~deep[loose]], _SEAM_DEPTH + 1))
-
-    def redraw_low_angle_boundaries(self) -> None:
-        """Clear both sides of each boundary that is ordered, and let the two grains meet again.
-
-        The lattice turns gradually there, so patches reach across.
-        """
-        labels, ordered, interior = self.labels, self.field.ordered, self._interior()
-        band = domains.near(*self.field.shell[:2], ordered & ~interior, _nodes(ordered & interior), 1)
-        band &= _of_particles(_sizes(labels, self.core & ~band) > _LEFT_STANDING * self.sizes, labels)
-        self.core[band] = False
-        self.labels = np.where(band, -1, labels)
-        self._grow(band, (*_CLOSE_LIKENESS, -math.inf))
 
     def share_out(self, which: Flags) -> None:
         """Give the particles of these regions to any others that can reach them."""
