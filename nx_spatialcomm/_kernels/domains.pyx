@@ -60,7 +60,8 @@ def grow(
     const int64_t[::1] indptr,
     const int32_t[::1] indices,
     int32_t[::1] labels,
-    const int32_t[::1] candidates,
+    const uint8_t[::1] candidates,
+    const int32_t[::1] first,
     const float[:, ::1] vectors,
     const float[:, ::1] means,
     double likeness,
@@ -68,14 +69,17 @@ def grow(
     """Give each of `candidates` the label of the adjacent domain whose mean is nearest its vector.
 
     It needs a component along that mean of at least `likeness` times the mean's length. Domains
-    grow a layer at a time, so the order of the nodes plays no part, until none can.
+    grow a layer at a time, from the `first` candidates, so the order of the nodes plays no part.
     """
-    cdef int64_t count = candidates.shape[0] if means.shape[0] else 0, i, e, taken
-    cdef int32_t[::1] front = np.array(candidates), choices = np.empty(count, np.int32)
-    cdef int32_t[::1] joined = np.empty(count, np.int32)
-    cdef uint8_t[::1] idle = np.zeros(labels.shape[0], np.uint8)  # a candidate outside the front
+    cdef int64_t count = first.shape[0] if means.shape[0] else 0, i, e, taken
+    cdef int32_t[::1] front, choices, joined
+    front, choices, joined = np.empty((3, labels.shape[0]), np.int32)
+    # A candidate outside the front.
+    cdef uint8_t[::1] idle = np.logical_and(candidates, np.less(labels, 0))
     cdef int32_t node, label
     with nogil:
+        for i in range(count):
+            front[i] = first[i]
         while count:
             taken = 0
             for i in range(count):

@@ -24,8 +24,8 @@ _PATCH = {2: 19, 3: 32}
 #: How far off a particle may lie, as a share of the distance within which it has a close-packed
 #: shell of neighbours. A place chosen at random is then occupied a quarter of the time.
 _TOLERANCE = {2: 0.25, 3: 0.27}
-#: The longest translation that is sought, in the same unit.
-LONGEST = 6.0
+#: The longest translation that is sought, in the same unit, at first and at all.
+NEAR, LONGEST = 2.6, 6.0
 #: No translation has a higher misfit. One that holds for half of the sites has over 0.5.
 WORST_MISFIT = 0.4
 #: A vector that only nearly repeats the crystal misfits by more than this multiple of what the
@@ -33,7 +33,6 @@ WORST_MISFIT = 0.4
 _RIVAL, _MARGIN = 1.5, 0.03
 #: Truer translations are sought up to this multiple of the first basis that passes.
 _FURTHER = 2.2
-_NEAR = 2.6
 #: A crystal that is thinner than so many spacings has translations in its plane only.
 _FILM = 2.0
 _CLOSE_PACKED = {2: 6, 3: 12}
@@ -129,7 +128,7 @@ class Sites(NamedTuple):
         place = self.places[row]
         matchings = list(Matching) if self.mixed else [Matching.POSITIONS]
         # Most cells are small, and a short look is far cheaper.
-        for radius in sorted({min(_NEAR, longest), longest}):
+        for radius in sorted({min(NEAR, longest), longest}):
             places, vectors = self.lookup.around(place, radius * self.spacing, _MOST_AROUND)
             if not _PATCH[self.dimensions] <= len(places) < _MOST_AROUND:
                 return None
@@ -160,7 +159,7 @@ class Sites(NamedTuple):
 
         misfits, limit = np.empty(0), math.inf
         while len(misfits) < len(vectors) and lengths[len(misfits)] < limit:
-            batch = vectors[len(misfits) : 2 * len(misfits) + 24]
+            batch = vectors[len(misfits) : 3 * len(misfits) + 32]
             more = try_translations(self.lookup, batch, patch, tolerance, alike, WORST_MISFIT)
             misfits = np.append(misfits, more)
             passed = np.flatnonzero(misfits <= WORST_MISFIT)
@@ -188,7 +187,7 @@ def _independent(vectors: Floats, order: Nodes, rank: int, tolerance: float) -> 
     """Return the first `rank` of `vectors`, in this `order`, that those before do not span."""
     chosen: list[int] = []
     rest = vectors[order]
-    while len(chosen) < rank and len(rest):
+    while len(chosen) < rank <= len(rest):
         heights = np.einsum("ij,ij->i", rest, rest)
         first = int(np.argmax(heights > tolerance**2))
         if heights[first] <= tolerance**2:

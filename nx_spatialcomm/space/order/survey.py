@@ -10,18 +10,20 @@ from itertools import product
 import numpy as np
 
 from ..._kernels import domains
-from ...core.arrays import Labels, Nodes
+from ...core.arrays import Labels
 from ..geometry import Geometry
-from ..translations import Lattice, Sites
+from ..translations import LONGEST, NEAR, Lattice, Sites
 from .bonds import Shells
 from .field import OrderField
 from .floods import Floods
 from .lattice_order import lattice_order
 
 #: Probes go to so many particles at random, and to one more for each so many of the sample.
-_PROBES, _PARTICLES_PER_PROBE = 12, 20_000
-#: They also go to one in so many of those that have no order near them, up to a limit.
-_DISORDERED_PER_PROBE, _MOST_PROBES = 150, 100
+_PROBES, _PARTICLES_PER_PROBE = 10, 30_000
+#: They also go to one in so many of those that have no order near them, within limits.
+_DISORDERED_PER_PROBE, _FEWEST_PROBES, _MOST_PROBES = 400, 4, 300
+#: Only so many of each kind seek a large cell, which is slow and belongs to a large crystal.
+_THOROUGH = 6
 #: Translations whose lengths differ by less than this share may be equal ones, strained.
 _STRAIN = 0.1
 #: The least size, in 2D and 3D, of a crystal for which translations are used.
@@ -44,10 +46,10 @@ def crystal_field(geometry: Geometry, species: Labels | None, workers: int | Non
 def _unread_crystal(sites: Sites, field: OrderField) -> int | None:
     """Return the row of a particle in a crystal that the first shells misread, if one is found."""
     floods = None
-    for place in _probes(field).tolist():
+    for place, longest in _probes(field):
         if floods and floods.state.owners[place] >= 0:
             continue
-        lattice = sites.lattice_at(sites.rows[place])
+        lattice = sites.lattice_at(sites.rows[place], longest)
         if lattice is None or _is_read(sites, field, place, lattice):
             continue
         floods = floods or Floods(sites)
@@ -61,13 +63,18 @@ def _unread_crystal(sites: Sites, field: OrderField) -> int | None:
     return None
 
 
-def _probes(field: OrderField) -> Nodes:
+def _probes(field: OrderField) -> list[tuple[int, float]]:
+    """Return the places to probe, each with the longest translation to seek."""
     count, rng = len(field.places), np.random.default_rng(0)
     loose = np.flatnonzero(~field.ordered).astype(np.int32)
-    loose = loose[~domains.near(*field.shell[:2], field.ordered, loose, 1)[loose]]
-    wanted = min(math.ceil(len(loose) / _DISORDERED_PER_PROBE), _MOST_PROBES)
+    loose = loose[~domains.near(*field.shell[:2], field.ordered, loose, 2)[loose]]
+    wanted = min(len(loose), _FEWEST_PROBES + len(loose) // _DISORDERED_PER_PROBE, _MOST_PROBES)
     anywhere = rng.choice(count, min(_PROBES + count // _PARTICLES_PER_PROBE, count), replace=False)
-    return np.append(anywhere, rng.choice(loose, wanted, replace=False)).astype(np.int32)
+    return [
+        (place, LONGEST if rank < _THOROUGH else NEAR)
+        for places in (anywhere, rng.choice(loose, wanted, replace=False))
+        for rank, place in enumerate(places.tolist())
+    ]
 
 
 def _is_read(sites: Sites, field: OrderField, place: int, lattice: Lattice) -> bool:
