@@ -12,7 +12,7 @@ from scipy.special import eval_legendre
 from sklearn.metrics import adjusted_rand_score
 
 import nx_spatialcomm as sc
-from nx_spatialcomm._kernels.bond_order import harmonics
+from nx_spatialcomm._kernels.bond_order import mean_harmonics
 from nx_spatialcomm.generators.crystals import CRYSTALS
 
 
@@ -67,9 +67,10 @@ def stacked(sequence):
 def test_harmonics_obey_the_addition_theorem():
     directions = np.random.default_rng(0).normal(size=(50, 3))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    vectors = harmonics(directions)
+    vectors = np.empty((50, 13), np.float32)
+    mean_harmonics(np.ones(50, np.int64), 3 * directions.astype(np.float32), vectors)
     expected = eval_legendre(6, directions @ directions.T)
-    np.testing.assert_allclose(vectors @ vectors.T, expected, atol=1e-12)
+    np.testing.assert_allclose(vectors @ vectors.T, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))

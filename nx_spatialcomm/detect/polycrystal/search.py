@@ -156,6 +156,8 @@ def redrawn(found: Domains) -> Domains:
         return found
     ordered = found.field.ordered & found.particles_of(beside)
     band = found.near(ordered & ~found.interior, ordered & found.interior, 1)
-    band &= found.particles_of(found.count(found.field.ordered & ~band) > _LEFT_STANDING * found.sizes)
+    band &= found.particles_of(
+        found.count(found.field.ordered & ~band) > _LEFT_STANDING * found.sizes
+    )
     cleared = Domains(found.field, np.where(band, -1, found.labels), found.sums)
     return cleared.grown(band, (*_CLOSE_LIKENESS, -math.inf))

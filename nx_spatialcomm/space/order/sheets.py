@@ -59,7 +59,9 @@ def axes(shell: Graph, normals: Floats) -> Floats:
     laplacian = diags_array(shell.degrees.astype(float)) - _links(shell)
     turns = cg(laplacian, np.bincount(i, steps, len(first)), atol=1e-3, maxiter=_SPREADING)[0]
     cosines, sines = np.cos(turns)[:, None], np.sin(turns)[:, None]
-    return np.stack([cosines * first + sines * second, cosines * second - sines * first, normals], 1)
+    return np.stack(
+        [cosines * first + sines * second, cosines * second - sines * first, normals], 1
+    )
 
 
 def _links(shell: Graph) -> csr_array:
