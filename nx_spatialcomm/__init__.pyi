@@ -26,6 +26,7 @@ from .builders.images.pixel_graph import image_graph as image_graph
 from .builders.neighbours import neighbour_graph as neighbour_graph
 from .builders.orientations import orientation_graph as orientation_graph
 from .core.information import Comparison as Comparison
+from .detect.features import feature_communities as feature_communities
 from .detect.force_chains import chain_resolution as chain_resolution
 from .detect.force_chains import force_chains as force_chains
 from .detect.geometric import geometric_communities as geometric_communities

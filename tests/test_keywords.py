@@ -62,6 +62,7 @@ def call(name, G=None, **options):
     labels = (points[:, 0] // 4).astype(int)
     usual = {"G": G, "particles_or_G": G, "particles": points, "graphs": [G, G]}
     usual |= {"communities": labels, "resolution": 0.05, "resolutions": [0.05], "temperatures": [0]}
+    usual |= {"G_or_sample": G, "features": np.sin(points)}
     usual["image"] = np.random.default_rng(0).random((12, 12))
     special = GENERATORS | {
         "chain_resolution": {"G": G.subgraph(range(12))},

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction
 
+from .features import FEATURE_OPTIONS, add_features
 from .grains import GRAIN_OPTIONS, add_grains
 from .gravity import GRAVITY_OPTIONS, add_gravity
 from .inputs import add_input
@@ -20,6 +21,7 @@ OPTIONS = {
     "geometric": ("min_size", "potential", "effort", *LINKS),
     "force-chains": ("gap_factor", "resolution", "weight", "effort", *LINKS),
     "gravity": (*GRAVITY_OPTIONS, "resolution", "weight", "effort", *LINKS),
+    "features": (*FEATURE_OPTIONS, "n_communities", "resolution", "min_size", "weight", *LINKS),
 }
 
 
@@ -31,7 +33,10 @@ def add_detect(command: ArgumentParser) -> None:
         "--method", choices=OPTIONS, help="by default grains if the sample is crystalline, or potts"
     )
     command.add_argument(
-        "--resolution", type=float, metavar="G", help="higher for smaller communities"
+        "--resolution",
+        type=float,
+        metavar="G",
+        help="higher for smaller communities, but for larger regions of --features",
     )
     command.add_argument("--min-size", type=int, metavar="N", help="the fewest nodes in one")
 
@@ -43,6 +48,7 @@ def add_detect(command: ArgumentParser) -> None:
     group = command.add_argument_group("force-chains")
     group.add_argument("--gap-factor", action="store_true", help="choose the resolution by it")
     add_gravity(command)
+    add_features(command)
 
     group = command.add_argument_group("trajectories")
     group.add_argument("--all-frames", action="store_true", help="follow communities through time")

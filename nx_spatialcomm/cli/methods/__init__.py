@@ -1,6 +1,7 @@
 """The methods of `detect`, each as a call of the library with the command line's options."""
 
 from .base import Method
+from .features import Features
 from .force_chains import ForceChains
 from .geometric import Geometric
 from .grains import Grains
@@ -13,4 +14,5 @@ METHODS: dict[str, type[Method]] = {
     "geometric": Geometric,
     "force-chains": ForceChains,
     "gravity": Gravity,
+    "features": Features,
 }
