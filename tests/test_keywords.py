@@ -138,6 +138,7 @@ ELSEWHERE |= {"contact_graph", "correlation_graph", "neighbour_graph", "potentia
         for name in having(keyword)
         if name not in ELSEWHERE | GENERATORS.keys()
         and (keyword, name) != ("cutoff", "community_table")  # it is only checked
+        and (keyword, name) != ("box", "feature_communities")  # it is for points, not graphs
     ],
 )
 def test_a_keyword_overrides_what_the_graph_holds(keyword, name):
