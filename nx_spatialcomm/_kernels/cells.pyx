@@ -137,7 +137,7 @@ cdef inline int make_room(Cell* cell, int64_t corners, int64_t planes) except -1
     if corners > cell.corner_capacity:
         cell.corner_capacity = 2 * corners
         resize(<void**>&cell.corners, cell.corner_capacity * sizeof(Corner))
-        resize(<void**>&cell.lists, cell.corner_capacity * sizeof(int32_t))
+        resize(<void**>&cell.lists, 2 * cell.corner_capacity * sizeof(int32_t))
     if planes > cell.plane_capacity:
         cell.plane_capacity = 2 * planes
         resize(<void**>&cell.planes, cell.plane_capacity * sizeof(Plane))
@@ -178,15 +178,16 @@ cdef int cut_by_all(
 
 cdef inline int cut(Cell* cell, int32_t face) except -1 nogil:
     """Remove the corners outside a plane, and put a new one on each edge that it crosses."""
-    cdef int64_t count = cell.corner_count, removed = 0, crossed = 0, i, k, new
+    cdef int64_t count = cell.corner_count, removed = 0, crossed = 0, i, k
     make_room(cell, 4 * count + 1, 0)
     cdef Plane plane = cell.planes[face]
     cdef Corner* corners = cell.corners
     cdef Corner* a
     cdef Corner* b
     cdef Corner* c
+    cdef Corner moved
     cdef int32_t* gone = cell.lists
-    cdef int32_t edge, twin
+    cdef int32_t edge, twin, flags
     # A plane that only grazes a corner, as many do in a perfect crystal, leaves it be.
     cdef double slack = 1e-13 * abs(plane.level), share, furthest = 0
     for i in range(count):
@@ -196,14 +197,23 @@ cdef inline int cut(Cell* cell, int32_t face) except -1 nogil:
         removed += a.side > slack
     if not removed:
         return 0
+    # Each loop that stores at places it has only just worked out is kept apart from those that
+    # load, since a load must wait to learn whether such a store was meant for it.
     cdef int32_t* crossing = gone + removed
     for i in range(removed):
+        a = corners + gone[i]
+        flags = 0
         for k in range(3):
-            crossing[crossed] = 4 * gone[i] + k
-            crossed += corners[corners[gone[i]].twin[k] >> 2].side <= slack
+            flags |= (corners[a.twin[k] >> 2].side <= slack) << k
+        crossing[3 * removed + i] = flags
+    for i in range(removed):
+        edge, flags = 4 * gone[i], crossing[3 * removed + i]
+        for k in range(3):
+            crossing[crossed] = edge + k
+            crossed += flags >> k & 1
     for i in range(crossed):
-        edge, new = crossing[i], count + i
-        a, c = corners + (edge >> 2), corners + new
+        edge = crossing[i]
+        a, c = corners + (edge >> 2), corners + count + i
         twin = a.twin[edge & 3]
         b = corners + (twin >> 2)
         share = min(b.side, 0) / (b.side - a.side)
@@ -213,7 +223,9 @@ cdef inline int cut(Cell* cell, int32_t face) except -1 nogil:
         c.square = c.x * c.x + c.y * c.y + c.z * c.z
         c.face[0], c.face[1], c.face[2] = a.face[edge & 3], b.face[twin & 3], face
         c.twin[0] = twin
-        a.twin[edge & 3] = b.twin[twin & 3] = 4 * new
+    for i in range(crossed):
+        edge, twin = crossing[i], corners[count + i].twin[0]
+        corners[edge >> 2].twin[edge & 3] = corners[twin >> 2].twin[twin & 3] = 4 * (count + i)
     for i in range(crossed):  # follow each old face past the removed corners, to the next new one
         twin = crossing[i]
         while True:
@@ -221,15 +233,16 @@ cdef inline int cut(Cell* cell, int32_t face) except -1 nogil:
             if twin >= 4 * count:
                 break
         corners[count + i].twin[1] = twin + 2
-        corners[twin >> 2].twin[2] = 4 * (count + i) + 1
+    for i in range(count, count + crossed):
+        corners[corners[i].twin[1] >> 2].twin[2] = 4 * i + 1
     count += crossed
     for i in range(removed - 1, -1, -1):  # the last corners fill the holes
         count -= 1
         if gone[i] != count:
-            corners[gone[i]] = corners[count]
+            edge, moved = 4 * gone[i], corners[count]
+            corners[edge >> 2] = moved
             for k in range(3):
-                twin = corners[count].twin[k]
-                corners[twin >> 2].twin[twin & 3] = 4 * gone[i] + k
+                corners[moved.twin[k] >> 2].twin[moved.twin[k] & 3] = edge + k
     for i in range(count):
         furthest = max(furthest, corners[i].square)
     cell.corner_count, cell.square = count, furthest
