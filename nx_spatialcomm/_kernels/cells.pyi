@@ -1,7 +1,14 @@
-from ..core.arrays import Floats
+from ..core.arrays import Flags, Floats, Labels, Offsets
 from .team import Team
 from .tree import Tree
 
 def cell_sizes(
-    tree: Tree, places: range, flat: bool, crowd: int, sizes: Floats, team: Team
+    tree: Tree,
+    places: Offsets,
+    flat: bool,
+    crowd: int,
+    labels: Labels | None,
+    wanted: Flags | None,
+    sizes: Floats,
+    team: Team,
 ) -> None: ...

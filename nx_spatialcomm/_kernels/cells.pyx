@@ -6,7 +6,7 @@ up to that distance from its particle. So it is finished when it has no corner f
 """
 
 from libc.math cimport NAN, sqrt
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -29,6 +29,7 @@ cdef struct Corner:
 # The points p with p · (x, y, z) = level. `square` is that of its height, or 0 if that is negative.
 cdef struct Plane:
     double x, y, z, level, square
+    int64_t place       # of the neighbour beyond it, as `gather` gives it
 
 cdef struct Cell:
     Corner* corners
@@ -36,41 +37,63 @@ cdef struct Cell:
     Plane* planes
     int64_t corner_count, corner_capacity, plane_count, plane_capacity
     double square       # of the distance to the furthest corner
+    double thickness    # of the prism
 
 cdef double THIN = 2.0**-30
 cdef int32_t[3] AFTER = [1, 2, 0]
 
 
-def cell_sizes(Tree tree, places, bint flat, int64_t crowd, double[::1] sizes, Team team):
-    """Write the volume or area of the cell at each of `places`, a range, under its name.
+def cell_sizes(
+    Tree tree,
+    const int64_t[::1] places,
+    bint flat,
+    int64_t crowd,
+    const int32_t[::1] labels,
+    uint8_t[::1] wanted,
+    double[::1] sizes,
+    Team team,
+):
+    """Write the volume or area of the cell at each of `places`. All arrays are in the tree's order.
 
     It is NaN if `crowd` particles are nearer than its furthest corner. No two may coincide.
+
+    With `labels`, write instead what the cell's faces add to the volume that its community's
+    surface encloses, and flag as `wanted` the cells in which that surface goes on.
     """
-    cdef int64_t start = places.start, stop = places.stop, place
+    cdef int64_t place, k
+    cdef bint by_surface = labels is not None
     cdef Gathered near = Gathered(NULL, 0, 0)
     cdef Cell cell
     cdef double usual = 0, height
     memset(&cell, 0, sizeof(Cell))
     try:
         with nogil:
-            for place in range(start, stop):
+            for k in range(places.shape[0]):
                 team.check()
+                place = places[k]
                 # Neighbours in the tree have like cells, unless the density jumps between them.
                 height = tree.local_extent(place)
                 height = min(height, 1.12 * usual) if usual else height / 4
-                sizes[tree.names[place]] = measure(tree, place, height, flat, crowd, &near, &cell)
+                if not finish(tree, place, height, flat, crowd, &near, &cell):
+                    sizes[place] = NAN
+                elif by_surface:
+                    sizes[place] = enclosed(&cell, tree, place, &labels[0], &wanted[0])
+                    sizes[place] /= 2 * cell.thickness if flat else 3
+                else:
+                    sizes[place] = volume(&cell) / (cell.thickness if flat else 1)
                 height = min(sqrt(cell.square), 2 * height)
                 usual = 0.8 * min(usual, 2 * height) + 0.2 * height if usual else height
     finally:
-        free(near.spheres)
+        free(near.neighbours)
         free(cell.corners)
         free(cell.lists)
         free(cell.planes)
 
 
-cdef double measure(
+cdef int finish(
     Tree tree, int64_t place, double height, bint flat, int64_t crowd, Gathered* near, Cell* cell
-) except? -1 nogil:
+) except -1 nogil:
+    """Cut the cell at `place` until it is finished, and return True, or False if it is open."""
     cdef Sphere centre = tree.spheres[place]
     cdef double done = -1, prism = 0
     while True:
@@ -80,11 +103,11 @@ cdef double measure(
         tree.gather(centre, height, near)
         cut_by_all(cell, near, centre.radius, done, height * height)
         if not cell.corner_count:
-            return 0
+            return True
         if is_crowded(tree, near, centre.radius, min(cell.square, height * height), crowd):
-            return NAN
+            return False
         if cell.square <= height * height:
-            return volume(cell) / (2 * THIN * prism if flat else 1)
+            return True
         done, height = height * height, min(sqrt(cell.square) * (1 + 1e-9), 1.5 * height)
 
 
@@ -99,11 +122,11 @@ cdef bint is_crowded(
     cdef const Sphere* other
     square *= 1 - 1e-9
     for k in range(near.count):
-        count += squared_length(near.spheres + k) < square
+        count += squared_length(&near.neighbours[k].offset) < square
     if count <= crowd:
         return False
     for k in range(near.count):
-        other = near.spheres + k
+        other = &near.neighbours[k].offset
         if squared_length(other) < square:
             count -= not tree.in_nearest_cell(other) or (
                 squared_length(other) + radius**2 - other.radius**2 >= square
@@ -118,11 +141,12 @@ cdef int start_prism(Cell* cell, double radius, double half) except -1 nogil:
     cdef Corner* corner
     cdef int32_t top, k, ahead, behind
     make_room(cell, 6, PRISM_FACES)
+    cell.thickness = 2 * half
     cell.corner_count, cell.plane_count, cell.square = 6, PRISM_FACES, 4 * radius**2 + half**2
     for top in range(2):
-        cell.planes[3 + top] = Plane(0, 0, 2 * top - 1, half, 0)
+        cell.planes[3 + top] = Plane(0, 0, 2 * top - 1, half, 0, 0)
         for k in range(3):  # side k is opposite corner k, and the top runs the other way round
-            cell.planes[k] = Plane(-x[k], -y[k], 0, radius, 0)
+            cell.planes[k] = Plane(-x[k], -y[k], 0, radius, 0, 0)
             ahead, behind = (k + 1 + top) % 3, (k + 2 - top) % 3
             corner = cell.corners + 3 * top + k
             corner.x, corner.y = 2 * radius * x[k], 2 * radius * y[k]
@@ -155,12 +179,13 @@ cdef int cut_by_all(
     make_room(cell, 0, first + 2 * near.count)
     cdef Plane* unsorted = cell.planes + first + near.count
     for k in range(near.count):
-        other = near.spheres + k
+        other = &near.neighbours[k].offset
         length = squared_length(other)
         level = (length + (radius * radius - other.radius * other.radius)) / 2
         square = level * abs(level) / length  # NaN for the particle itself
-        unsorted[count] = Plane(other.x, other.y, other.z, level, max(square, 0))
-        count += (length > 0) & (unsorted[count].square > done) & (square <= limit)
+        square = max(square, 0)
+        unsorted[count] = Plane(other.x, other.y, other.z, level, square, near.neighbours[k].place)
+        count += (length > 0) & (square > done) & (square <= limit)
     memset(starts, 0, sizeof(starts))
     for k in range(count):
         starts[<int>(unsorted[k].square * per_bin) + 1] += 1
@@ -249,20 +274,48 @@ cdef inline int cut(Cell* cell, int32_t face) except -1 nogil:
     return 0
 
 
+cdef inline double area_over_length(const Cell* cell, const Corner* a, int k) noexcept nogil:
+    """Return what an edge adds to the area of its face, over the length of that plane's normal."""
+    cdef const Corner* b = cell.corners + (a.twin[k] >> 2)
+    cdef const Plane* p = cell.planes + a.face[k]
+    return (
+        p.x * (b.y * a.z - b.z * a.y)
+        + p.y * (b.z * a.x - b.x * a.z)
+        + p.z * (b.x * a.y - b.y * a.x)
+    ) / (2 * (p.x * p.x + p.y * p.y + p.z * p.z))
+
+
 cdef double volume(const Cell* cell) noexcept nogil:
-    """Sum the tetrahedra between the particle, the foot of each face, and each of its edges."""
-    cdef const Corner* a
-    cdef const Corner* b
-    cdef const Plane* p
+    """Sum the pyramids between the particle and its faces."""
+    cdef const Corner* corner
     cdef double total = 0
     cdef int64_t i, k
     for i in range(cell.corner_count):
-        a = cell.corners + i
+        corner = cell.corners + i
         for k in range(3):
-            b, p = cell.corners + (a.twin[k] >> 2), cell.planes + a.face[k]
-            total += (
-                p.x * (a.y * b.z - a.z * b.y)
-                + p.y * (a.z * b.x - a.x * b.z)
-                + p.z * (a.x * b.y - a.y * b.x)
-            ) * (p.level / (p.x * p.x + p.y * p.y + p.z * p.z))
-    return abs(total) / 6
+            total += area_over_length(cell, corner, k) * cell.planes[corner.face[k]].level
+    return max(total, 0) / 3
+
+
+cdef double enclosed(
+    Cell* cell, Tree tree, int64_t place, const int32_t* labels, uint8_t* wanted
+) noexcept nogil:
+    """Return the flux of the position vector through the faces to other communities or images."""
+    cdef const Corner* corner
+    cdef const Plane* p
+    cdef double total = 0
+    cdef double x = tree.spheres[place].x, y = tree.spheres[place].y, z = tree.spheres[place].z
+    cdef int64_t i, k, other, outer
+    for i in range(PRISM_FACES):  # in 2D its ends remain, and are no part of a surface
+        cell.planes[i].place = place
+    for i in range(cell.corner_count):
+        corner, outer = cell.corners + i, False
+        for k in range(3):
+            p = cell.planes + corner.face[k]
+            if p.place < 0 or labels[p.place] != labels[place]:
+                total += area_over_length(cell, corner, k) * (p.level + p.x * x + p.y * y + p.z * z)
+                outer = True
+        for k in range(3 * outer):
+            other = cell.planes[corner.face[k]].place
+            wanted[~other if other < 0 else other] = True
+    return total

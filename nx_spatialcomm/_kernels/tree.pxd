@@ -17,9 +17,13 @@ cdef struct Branch:
 cdef struct Steps:
     int[3] low, high
 
-# What `gather` found: the vector to each sphere, and its radius.
+# The vector to a sphere that `gather` found, and its place in the tree, or ~place for an image.
+cdef struct Neighbour:
+    Sphere offset
+    int64_t place
+
 cdef struct Gathered:
-    Sphere* spheres
+    Neighbour* neighbours
     int64_t count, capacity
 
 

@@ -132,7 +132,7 @@ cdef class Tree:
             for b in range(steps.low[1], steps.high[1]):
                 for c in range(steps.low[2], steps.high[2]):
                     image = self.shifted(centre, a, b, c)
-                    gather_from(self, self.branches, &image, height, found)
+                    gather_from(self, self.branches, &image, height, (a | b | c) != 0, found)
         return 0
 
     def nearest(
@@ -207,7 +207,7 @@ cdef inline double reach(const Branch* branch, const Sphere* centre, double heig
 
 
 cdef int gather_from(
-    Tree tree, const Branch* branch, const Sphere* centre, double height, Gathered* found
+    Tree tree, const Branch* branch, Sphere* centre, double height, bint image, Gathered* found
 ) except -1 nogil:
     cdef double limit = reach(branch, centre, height) ** 2
     cdef int64_t count = found.count, i
@@ -215,13 +215,14 @@ cdef int gather_from(
     if squared_gap(branch, centre) > limit:
         return 0
     if branch.child:
-        gather_from(tree, tree.branches + branch.child, centre, height, found)
-        return gather_from(tree, tree.branches + branch.child + 1, centre, height, found)
+        gather_from(tree, tree.branches + branch.child, centre, height, image, found)
+        return gather_from(tree, tree.branches + branch.child + 1, centre, height, image, found)
     if count + LEAF_SIZE > found.capacity:
         found.capacity = 2 * (count + LEAF_SIZE)
-        resize(<void**>&found.spheres, found.capacity * sizeof(Sphere))
+        resize(<void**>&found.neighbours, found.capacity * sizeof(Neighbour))
     for i in range(branch.start, branch.stop):
-        offset = found.spheres[count] = offset_from(&origin, tree.spheres + i)
+        offset = offset_from(&origin, tree.spheres + i)
+        found.neighbours[count] = Neighbour(offset, ~i if image else i)
         count += squared_length(&offset) <= limit
     found.count = count
     return 0

@@ -6,15 +6,20 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from ..core.arrays import Floats, Labels
-from ..space.cells import cell_volumes
+from ..space.cells import community_volumes, rim_of
 from ..space.geometry import Geometry
 from ..space.order import OrderField
 
 
-def volume_columns(geometry: Geometry, labels: Labels, workers: int | None) -> dict[str, Floats]:
+def volume_columns(
+    geometry: Geometry, labels: Labels, field: OrderField | None, workers: int | None
+) -> dict[str, Floats]:
     """Return the area or volume of each community's cells, and its packing fraction."""
-    flat = len(geometry.axes) == 2
-    volumes = np.bincount(labels, cell_volumes(geometry, workers)).astype(np.float64)
+    flat, rim = len(geometry.axes) == 2, None
+    if field is not None:
+        rim = np.empty(len(labels), bool)
+        rim[field.places] = rim_of(field.shell, labels[field.places])
+    volumes = community_volumes(geometry, labels, rim, workers)
     columns = {"area" if flat else "volume": volumes}
     if geometry.radii is not None:
         solid = math.pi * (geometry.radii**2 if flat else 4 / 3 * geometry.radii**3)

@@ -92,7 +92,8 @@ def community_table(
     neighbours = _coordination(source, field, bare=not convert.is_graph(G))
     columns["mean_coordination"] = np.bincount(labels, neighbours) / sizes
     if sample:
-        columns |= volume_columns(sample, labels, workers) | shape_columns(sample, offsets, labels)
+        columns |= volume_columns(sample, labels, field, workers)
+        columns |= shape_columns(sample, offsets, labels)
     if field:
         columns |= order_columns(field, labels)
     if force != "force" or force in source.edge_attributes():

@@ -33,7 +33,7 @@ def nearest_neighbours(
         raise ValueError(f"k={k} needs at least {k + 1} particles, but there are {count}")
     asked = count if which is None else len(which)
     checks.within_limit("pairs", k * asked, f"k={k}")
-    tree = tree_of(positions, None, box)
+    tree = tree_of(centred(positions, box), None, box)
     # Queries go in the tree's own order, in which neighbours share the cache.
     places, rows = np.arange(count, dtype=np.int32), np.asarray(tree.names)
     if which is not None:
@@ -51,10 +51,10 @@ def nearest_neighbours(
 
 
 def tree_of(positions: Floats, radii: Floats | None, box: Box | None) -> Tree:
-    """Return the k-d tree of at least one particle."""
+    """Return the k-d tree of at least one particle. The positions are `centred`."""
     count, dimensions = positions.shape
     spheres, edges = np.zeros((count, 4)), np.zeros((3, 3))
-    spheres[:, :dimensions], spheres[:, 3] = centred(positions, box), 0 if radii is None else radii
+    spheres[:, :dimensions], spheres[:, 3] = positions, 0 if radii is None else radii
     if box is not None:
         edges[: sum(box.periodic), :dimensions] = box.periods
     reciprocals = np.linalg.pinv(edges).T
@@ -62,6 +62,7 @@ def tree_of(positions: Floats, radii: Floats | None, box: Box | None) -> Tree:
 
 
 def centred(positions: Floats, box: Box | None) -> Floats:
+    """Return the positions moved to within half of each periodic edge of zero."""
     return positions if box is None or not any(box.periodic) else box.images(positions)[0]
 
 

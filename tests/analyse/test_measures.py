@@ -14,7 +14,7 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection, Voronoi
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.generators.crystals import CRYSTALS
-from nx_spatialcomm.space.cells import cell_volumes
+from nx_spatialcomm.space import cells
 from nx_spatialcomm.space.geometry import Geometry
 
 SIZE = {2: "area", 3: "volume"}
@@ -131,8 +131,8 @@ def test_the_cells_of_random_points_are_scipys(dimensions, count, tilt):
     cell = np.eye(dimensions) + tilt % 1 * np.eye(dimensions, k=-1)
     positions = np.random.default_rng(count).random((count, dimensions)) @ cell
     shifts = np.array(list(product((0, -1, 1), repeat=dimensions))) @ cell
-    cells = Voronoi(np.concatenate(positions + shifts[:, None]))
-    expected = [ConvexHull(cells.vertices[cells.regions[r]]) for r in cells.point_region[:count]]
+    tiling = Voronoi(np.concatenate(positions + shifts[:, None]))
+    expected = [ConvexHull(tiling.vertices[tiling.regions[r]]) for r in tiling.point_region[:count]]
     cell[1] += tilt // 1 * cell[0]
     sizes = sc.community_table(positions, range(count), box=cell)[SIZE[dimensions]]
     assert sizes.tolist() == pytest.approx([hull.volume for hull in expected])
@@ -146,9 +146,9 @@ def test_the_cells_of_a_gas_fill_the_box_on_any_number_of_threads(dimensions, sp
     positions[:300] = positions[-1]
     radii = 0.2 * 9000 ** (-1 / dimensions) * rng.lognormal(0, spread, 9000)
     gas = Geometry(positions, radii, box=sc.Box([1] * dimensions))
-    volumes = cell_volumes(gas, 1)
+    volumes = cells.cell_volumes(gas, 1)
     assert volumes.sum() == pytest.approx(1, abs=1e-12)
-    assert np.array_equal(volumes, cell_volumes(gas, 2))
+    assert np.array_equal(volumes, cells.cell_volumes(gas, 2))
 
 
 @pytest.mark.parametrize("noise", [0, 1e-13, 0.03])
@@ -165,6 +165,29 @@ def test_a_nanoparticle_has_its_own_volume_in_any_box(noise, radius):
     ]
     assert volumes == pytest.approx([volumes[0]] * 3)
     assert volumes[0] == pytest.approx(len(sites) / 2**0.5, rel=0.06)
+
+
+@pytest.mark.parametrize("lattice", ["triangular", "bcc"])
+@pytest.mark.parametrize("flaw", [None, "islands", "mixed radii", "pore", "twins"])
+def test_a_grains_surface_encloses_the_sum_of_its_cells(lattice, flaw, monkeypatch):
+    A = sc.generators.polycrystal(
+        9000, 2, lattice=lattice, noise=0.04, periodic=True, seed=1, create_using=csr_array
+    )
+    positions, labels, rng = A.pos + 1000, A.grain.copy(), np.random.default_rng(0)
+    radii = rng.uniform(0.45, 0.5, len(labels)) if flaw == "mixed radii" else A.radius
+    kept = np.arange(len(labels))
+    if flaw == "islands":
+        labels[rng.choice(len(labels), 30)] = 2
+    elif flaw == "pore":
+        kept = kept[np.linalg.norm(A.pos - A.pos[100], axis=1) > 5]
+    elif flaw == "twins":
+        kept = np.r_[kept, 5, 6]
+    sample = sc.Particles(positions[kept], radii[kept], box=sc.Box(A.box))
+    each = cells.cell_volumes(Geometry(sample.positions, sample.radii, box=sample.box))
+    if flaw not in ("pore", "twins"):  # which do need every cell
+        monkeypatch.delattr(cells, "cell_volumes")
+    sizes = sc.community_table(sample, labels[kept])[SIZE[positions.shape[1]]]
+    assert sizes.tolist() == pytest.approx(np.bincount(labels[kept], each), rel=1e-9)
 
 
 def test_a_vacancy_belongs_to_the_crystal_and_the_vacuum_over_a_slab_does_not():
