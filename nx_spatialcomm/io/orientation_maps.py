@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import re
 import tempfile
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from .readers.files import FilePath, blaming, fault, read_text, suffix
 _ENDINGS = (".ctf", ".ang")
 #: A phase of a .ctf file: its edges, angles and name, then its Laue class and its space group.
 _CTF_PHASE = re.compile(r"^((?:[\d.]+;[\d.]+;[\d.]+\t){2}[^\t]*\t)(\d+)\t(\d+)", re.MULTILINE)
+_CTF_COLUMNS = "\nPhase\tX\tY\tBands\tError\tEuler1\tEuler2\tEuler3"
 _LAUE_CLASSES = ("-1", "2/m", "mmm", "4/m", "4/mmm", "-3", "-3m", "6/m", "6/mmm", "m-3", "m-3m")
 
 
@@ -62,14 +64,32 @@ def read_orientation_map(path: FilePath) -> Any:
 
     text = read_text(path)
     with blaming(path, "an orientation map"):
-        return _in_orix_axes(_parse_ctf(text, parse)) if ending == ".ctf" else parse(text)
+        if ending == ".ctf":
+            return _in_orix_axes(_parse_ctf(text, parse))
+        return parse(_with_unindexed_marked(text))
+
+
+def _with_unindexed_marked(ang: str) -> str:
+    """Give phase −1 to unindexed points, which orix knows only by a confidence of −1.
+
+    They also come with angles of 4π, or with phase 0 where several phases are numbered from 1.
+    """
+    if not re.search(r"^[ \t]*[-\d]", ang, re.MULTILINE):
+        raise ValueError("it has no points")
+    numbers = re.findall(r"^# Phase[ \t]+(\d+)", ang, re.MULTILINE)
+    if len(numbers) > 1 and "0" not in numbers:
+        ang = re.sub(r"(?m)^([ \t]*(?:[^#\s]+[ \t]+){7})0\b", r"\1-1", ang)
+    return re.sub(r"(?m)^([ \t]*12\.56\d*[ \t]+(?:\S+[ \t]+){6})\S+", r"\1-1", ang)
 
 
 def _parse_ctf(text: str, parse: Callable[[str], Any]) -> Any:
     # Fields are parted by tabs, so the commas that a European computer writes are decimal points.
-    header, columns, rows = text.replace(",", ".").partition("\nPhase\tX\tY")
+    header, columns, rows = text.replace(",", ".").partition(_CTF_COLUMNS)
     if not columns:
-        raise ValueError("no line starts with Phase, X and Y, parted by tabs")
+        raise ValueError(f"no line starts with {', '.join(_CTF_COLUMNS.split())}, parted by tabs")
+    shape = [int(cells) for cells in re.findall(r"^[XY]Cells\t(\d+)", header, re.MULTILINE)]
+    if (count := rows.rstrip().count("\n")) < math.prod(shape):
+        raise ValueError(f"it ends after {count:,} of the {math.prod(shape):,} points of its grid")
     # orix refuses the class m-3, and drops a space group that has no centre of inversion.
     crystal_map = parse(_CTF_PHASE.sub(r"\g<1>1\t0", header) + columns + rows)
     for number, (_, laue_class, space_group) in enumerate(_CTF_PHASE.findall(header), start=1):

@@ -153,6 +153,17 @@ def test_the_symmetry_and_the_axes_of_a_ctf_phase(phase, lattice, phi2, saved):
     assert (row.lattice, row.Phi, row.phi2) == (lattice, pytest.approx(10), pytest.approx(phi2))
 
 
+def test_the_unindexed_points_of_an_ang_file(saved):
+    x, y = grid(4, 3)
+    text = ang(np.where(x[:, None] == 0, 4 * np.pi, [0.1, 0.2, 0.3]), x, y)
+    assert (sc.read_orientation_map(saved(text, "a.ang")).is_indexed == (x > 0)).all()
+    second = "# Phase 2\n# MaterialName Ti\n# Symmetry 62\n# LatticeConstants 3 3 5 90 90 120\n"
+    text = second + ang(np.zeros((12, 3)), x, y).replace("0.9 0 1", "0.9 1 1", 8)
+    xmap = sc.read_orientation_map(saved(text, "b.ang"))
+    assert (xmap.is_indexed == (y < 2)).all()
+    assert xmap.phases[1].point_group.name == "432"
+
+
 def test_a_monoclinic_phase_turns_about_b(saved):
     x, y = grid(4, 3)
     turns = Rotation.random(rng=0) * Rotation.from_rotvec(np.outer(x > 1, [0, np.pi, 0]))
@@ -163,7 +174,12 @@ def test_a_monoclinic_phase_turns_about_b(saved):
 def test_refusals(saved, monkeypatch):
     x, y = grid(4, 3)
     text = ctf(np.zeros((12, 3)), x, y)
-    for broken in ("", text[:-20], text.replace("\t", " ")):
+    for broken in (
+        "",
+        text[:-20],
+        text.replace("\t", " "),
+        text.replace("Phases", "XCells\t4\nYCells\t4\nPhases"),
+    ):
         with pytest.raises(ValueError, match=r"a\.ctf: cannot be read as an orientation map"):
             sc.read_orientation_map(saved(broken, "a.ctf"))
     with pytest.raises(ValueError, match="has no symmetry"):
