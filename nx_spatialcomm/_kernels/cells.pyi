@@ -1,4 +1,4 @@
-from ..core.arrays import Flags, Floats, Labels, Offsets
+from ..core.arrays import Flags, Floats, Labels, Nodes, Offsets
 from .team import Team
 from .tree import Tree
 
@@ -12,3 +12,4 @@ def cell_sizes(
     sizes: Floats,
     team: Team,
 ) -> None: ...
+def flag_borders(indptr: Offsets, indices: Nodes, labels: Labels, flags: Flags) -> None: ...

@@ -90,6 +90,23 @@ def cell_sizes(
         free(cell.planes)
 
 
+def flag_borders(
+    const int64_t[::1] indptr,
+    const int32_t[::1] indices,
+    const int32_t[::1] labels,
+    uint8_t[::1] flags,
+):
+    """Raise the flag of each node that has a neighbour under another label."""
+    cdef int64_t node, entry
+    cdef int32_t differences
+    with nogil:
+        for node in range(labels.shape[0]):
+            differences = 0
+            for entry in range(indptr[node], indptr[node + 1]):
+                differences |= labels[indices[entry]] ^ labels[node]
+            flags[node] |= differences != 0
+
+
 cdef int finish(
     Tree tree, int64_t place, double height, bint flat, int64_t crowd, Gathered* near, Cell* cell
 ) except -1 nogil:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._kernels.cells import cell_sizes
+from .._kernels.cells import cell_sizes, flag_borders
 from .._kernels.team import Team
 from .._kernels.tree import Tree
 from ..core import tasks
@@ -36,7 +36,7 @@ def rim_of(shell: Graph, labels: Labels) -> Flags:
     """Flag the particles whose first `shell` holds another community, or falls short at a void."""
     degrees = shell.degrees
     rim: Flags = degrees <= 0.8 * np.median(degrees)
-    rim[shell.indices[labels.take(shell.indices) != np.repeat(labels, degrees)]] = True
+    flag_borders(shell.indptr, shell.indices, labels, rim)
     return rim
 
 

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 import nx_spatialcomm as sc
+from nx_spatialcomm.space.nearest import nearest_neighbours
 from nx_spatialcomm.space.neighbours import neighbour_pairs
 
 PARTICLES = 1_000_000
@@ -108,10 +109,45 @@ def potentials():
 
 def measures():
     rows = []
-    for name, positions in (("2D", diluted_sites(PARTICLES)), ("3D", warm_fcc(PARTICLES))):
-        slabs = positions[:, 0] // 10
-        seconds, _ = timed(partial(sc.community_table, positions, slabs, radius=0.5), 1)
-        rows.append({"Job": f"`community_table`, {name}", "Time": duration(seconds)})
+    for lattice, count, periodic in [
+        ("fcc", 76_500, True),
+        ("fcc", 765_000, True),
+        ("fcc", 765_000, False),
+        ("triangular", PARTICLES, True),
+    ]:
+        shape = {"lattice": lattice, "noise": 0.05, "periodic": periodic}
+        A = sc.generators.polycrystal(count, count // 7500, seed=1, create_using=csr_array, **shape)
+        atoms = sc.Particles(A.pos, box=sc.Box(A.box) if periodic else None)
+        search, grains = timed(partial(sc.grain_communities, atoms, seed=1), 2)
+        seconds, _ = timed(partial(sc.community_table, atoms, grains), 2)
+        rows.append(
+            {
+                "Polycrystal": f"{lattice}, {'periodic' if periodic else 'with a free surface'}",
+                "Atoms": f"{len(atoms):,}",
+                "`community_table`": duration(seconds),
+                "`grain_communities`": duration(search),
+            }
+        )
+    return table(rows)
+
+
+def clustered_shells():
+    rows = []
+    for count in (200_000, 2_000_000):
+        rng = np.random.default_rng(0)
+        positions = rng.normal(size=(count, 3)) * rng.lognormal(0, 2, (count, 1))
+        shells, A = timed(partial(sc.neighbour_graph, positions, create_using=csr_array), 1)
+        nearest, _ = timed(partial(nearest_neighbours, positions, 12), 1)
+        theirs, _ = timed(lambda x=positions: KDTree(x).query(x, 13, workers=-1), 1)
+        rows.append(
+            {
+                "Clustered points": f"{count:,}",
+                "`neighbour_graph`": duration(shells),
+                "Mean degree": f"{A.nnz / count:.1f}",
+                "The 12 nearest": duration(nearest),
+                "SciPy's KD-tree": duration(theirs),
+            }
+        )
     return table(rows)
 
 
@@ -138,4 +174,5 @@ BENCHMARKS = {
     "periodic-search": periodic_search,
     "potentials": potentials,
     "measures": measures,
+    "clustered-shells": clustered_shells,
 }
