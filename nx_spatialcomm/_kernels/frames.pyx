@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from .lookup cimport Vector, dot, moved
+from .lookup cimport Vector, dot, moved, unit
 
 
 def transport(const int64_t[::1] indptr, const int32_t[::1] indices, double[:, ::1] directions):
@@ -46,6 +45,5 @@ def transport(const int64_t[::1] indptr, const int32_t[::1] indices, double[:, :
                     )
                 if dot(axis, axis) < 1e-6:
                     axis = Vector(1, 0, 0) if normal.x * normal.x < 0.9 else Vector(0, 1, 0)
-                axis = moved(axis, -dot(axis, normal), normal)
-                axes[i] = moved(zero, 1 / sqrt(dot(axis, axis) + 1e-300), axis)
+                axes[i] = unit(moved(axis, -dot(axis, normal), normal))
     return np.asarray(result)

@@ -1,4 +1,5 @@
 cimport cython
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from .grid cimport Grid, Point
@@ -22,6 +23,10 @@ cdef inline Vector moved(Vector start, double times, Vector step) noexcept nogil
 
 cdef inline double dot(Vector a, Vector b) noexcept nogil:
     return a.x * b.x + a.y * b.y + a.z * b.z
+
+
+cdef inline Vector unit(Vector a) noexcept nogil:
+    return moved(Vector(0, 0, 0), 1 / sqrt(dot(a, a) + 1e-300), a)
 
 
 cdef inline Vector position(Point* point) noexcept nogil:

@@ -23,7 +23,6 @@ class Floods:
         basis: Floats,
         tolerance: float,
         most_misses: int,
-        adaptation: float,
         reach: float,
         alike: bool,
         sublattice: bool,

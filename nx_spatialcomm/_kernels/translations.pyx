@@ -8,7 +8,7 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from .lookup cimport ANY, Found, Lookup, Vector, dot, moved, position
+from .lookup cimport ANY, Found, Lookup, Vector, dot, moved, position, unit
 from .team cimport Team
 
 cdef enum:
@@ -19,6 +19,10 @@ cdef struct Basis:
     float[3][3] rows
 
 cdef Vector ZERO = Vector(0, 0, 0)
+# The share of a particle's own turn that it passes on.
+cdef double ADAPTATION = 0.2
+# A straight step leaves a curved sheet, so it may be off by so many tolerances along the normal.
+cdef double SAG = 2.5
 
 
 def try_translations(
@@ -87,7 +91,7 @@ cdef class Floods:
     cdef float[:, :, ::1] measured, expected
     cdef readonly int32_t count
     # The flood under way.
-    cdef double tolerance, adaptation
+    cdef double tolerance
     cdef const double[:, ::1] inverse_metric
     cdef int rank, most_misses
     cdef bint alike
@@ -107,7 +111,6 @@ cdef class Floods:
         const double[:, ::1] basis,
         double tolerance,
         int most_misses,
-        double adaptation,
         double reach,
         bint alike,
         bint sublattice,
@@ -116,9 +119,9 @@ cdef class Floods:
     ):
         """Spread a lattice from `seed` by hops within `reach`, and return how many particles fit.
 
-        Each passes on the basis that it was tried with, turned by `adaptation` of the way to its
-        own. Those with every step occupied go first, so that a flood fills its grain before it
-        tries a boundary. In a `sublattice`, other species fit wherever they touch the seed's.
+        Each passes on the basis that it was tried with, turned part of the way to its own. Those
+        with every step occupied go first, so that a flood fills its grain before it tries a
+        boundary. In a `sublattice`, other species fit wherever they touch the seed's.
         """
         cdef int32_t own = self.lookup.species[seed], flood = self.count, place, other
         cdef int64_t sure = 0, sure_end = 1, unsure = 0, unsure_end = 0, size = 1, i
@@ -128,7 +131,7 @@ cdef class Floods:
         cdef Basis* measured = <Basis*>&self.measured[0, 0, 0]
         cdef Basis* expected = <Basis*>&self.expected[0, 0, 0]
         cdef int misses
-        self.tolerance, self.adaptation, self.alike = tolerance, adaptation, alike
+        self.tolerance, self.alike = tolerance, alike
         self.rank, self.most_misses, self.count = basis.shape[0], most_misses, flood + 1
         self.inverse_metric = np.linalg.inv(np.inner(basis, basis))
         np.asarray(self.expected)[seed, :self.rank] = basis
@@ -173,31 +176,52 @@ cdef class Floods:
         It fits if it has a step along each axis, and no more than `most_misses` are empty. Four
         steps could be occupied by chance, so a basis of two is joined by its sum and difference.
         """
-        cdef Vector[4] steps, corrections, duals
-        cdef Vector offset, total
-        cdef int misses = 0, hits, j, k, sign
+        cdef Vector[4] steps
+        cdef Vector[3] corrections
+        cdef Vector offset, total, normal = ZERO
+        cdef double radius = self.tolerance, height
+        cdef int misses = 0, hits, k, sign
         for k in range(self.rank):
             steps[k] = Vector(expected.rows[k][0], expected.rows[k][1], expected.rows[k][2])
         if self.rank == 2:
             steps[2], steps[3] = moved(steps[0], 1, steps[1]), moved(steps[0], -1, steps[1])
+            if not self.lookup.grid.flat:
+                normal, radius = unit(cross(steps[0], steps[1])), SAG * radius
         for k in range(4 if self.rank == 2 else 3):
             hits, total = 0, ZERO
             for sign in range(-1, 2, 2):
                 if self.lookup.step(
-                    place, moved(ZERO, sign, steps[k]), self.tolerance, self.alike, &offset
+                    place, moved(ZERO, sign, steps[k]), radius, self.alike, &offset
                 ) >= 0:
-                    hits, total = hits + 1, moved(total, sign, offset)
+                    height = dot(offset, normal)
+                    if dot(offset, offset) - height * height <= self.tolerance * self.tolerance:
+                        hits, total = hits + 1, moved(total, sign, offset)
             misses += 2 - hits
             if misses > self.most_misses or not hits:
                 return -1
-            corrections[k] = moved(ZERO, 1.0 / hits, total)
+            if k < self.rank:
+                corrections[k] = moved(ZERO, 1.0 / hits, total)
         for k in range(self.rank):
             store(measured.rows[k], moved(steps[k], 1, corrections[k]))
-            steps[k] = moved(steps[k], self.adaptation, corrections[k])
-        if misses:  # chance fits at a boundary could turn the basis into the next grain's
-            return misses
-        # What is passed on may turn but not stretch, or it would drift into any lattice. With G the
-        # seed's metric, (3 B − B Bᵀ G⁻¹ B) / 2 is a step of Newton's method towards that metric.
+            # Chance fits at a boundary could turn the basis into the next grain's, so only sure
+            # ones turn it. A sheet's tilt is followed in full.
+            height = dot(corrections[k], normal)
+            steps[k] = moved(
+                moved(steps[k], height, normal),
+                0 if misses else ADAPTATION,
+                moved(corrections[k], -height, normal),
+            )
+        self.unstretch(steps, expected)
+        return misses
+
+    cdef void unstretch(self, const Vector* steps, Basis* result) noexcept nogil:
+        """Restore the seed's metric G to a basis B, which would otherwise drift into any lattice.
+
+        (3 B − B Bᵀ G⁻¹ B) / 2 is one step of Newton's method, which is enough.
+        """
+        cdef Vector[3] duals
+        cdef Vector total
+        cdef int j, k
         for k in range(self.rank):
             duals[k] = ZERO
             for j in range(self.rank):
@@ -206,8 +230,11 @@ cdef class Floods:
             total = moved(ZERO, 1.5, steps[k])
             for j in range(self.rank):
                 total = moved(total, -0.5 * dot(steps[k], steps[j]), duals[j])
-            store(expected.rows[k], total)
-        return 0
+            store(result.rows[k], total)
+
+
+cdef inline Vector cross(Vector a, Vector b) noexcept nogil:
+    return Vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
 
 cdef inline void store(float* row, Vector vector) noexcept nogil:

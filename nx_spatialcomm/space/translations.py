@@ -23,11 +23,12 @@ from .neighbours import wrapped
 _PATCH = {2: 19, 3: 32}
 #: How far off a particle may lie, as a share of the distance within which it has a close-packed
 #: shell of neighbours. A place chosen at random is then occupied a quarter of the time.
-_TOLERANCE = {2: 0.25, 3: 0.27}
+_TOLERANCE = {2: 0.21, 3: 0.27}
 #: The longest translation that is sought, in the same unit, at first and at all.
 NEAR, LONGEST = 2.6, 6.0
-#: No translation has a higher misfit. One that holds for half of the sites has over 0.5.
-WORST_MISFIT = 0.4
+#: No translation has a higher misfit. One that holds for half of the sites has over 0.5, and in
+#: 2D a glass has small patches that come lower than that.
+_WORST = {2: 0.3, 3: 0.4}
 #: A vector that only nearly repeats the crystal misfits by more than this multiple of what the
 #: true translations do, plus this margin.
 _RIVAL, _MARGIN = 1.5, 0.03
@@ -127,17 +128,18 @@ class Sites(NamedTuple):
         """Return the lattice about a particle, if it has one within so many spacings."""
         place = self.places[row]
         matchings = list(Matching) if self.mixed else [Matching.POSITIONS]
+        spacing = self.distance_to(place, _CLOSE_PACKED[self.dimensions], self.spacing)
         # Most cells are small, and a short look is far cheaper.
         for radius in sorted({min(NEAR, longest), longest}):
-            places, vectors = self.lookup.around(place, radius * self.spacing, _MOST_AROUND)
+            places, vectors = self.lookup.around(place, radius * spacing, _MOST_AROUND)
             if not _PATCH[self.dimensions] <= len(places) < _MOST_AROUND:
-                return None
+                continue
             order = np.argsort(np.einsum("ij,ij->i", vectors, vectors))
             places, vectors = places[order], vectors[order]
-            rank = 2 if self.dimensions == 2 or _is_film(vectors, self.spacing) else 3
+            rank = 2 if self.dimensions == 2 or _is_film(vectors, spacing) else 3
             for matching in matchings:
                 if lattice := self._probe(place, places, vectors, matching, rank):
-                    if radius == longest or _FURTHER * lattice.length < radius * self.spacing:
+                    if radius == longest or _FURTHER * lattice.length < radius * spacing:
                         return lattice
                     break
         return None
@@ -160,9 +162,9 @@ class Sites(NamedTuple):
         misfits, limit = np.empty(0), math.inf
         while len(misfits) < len(vectors) and lengths[len(misfits)] < limit:
             batch = vectors[len(misfits) : 3 * len(misfits) + 32]
-            more = try_translations(self.lookup, batch, patch, tolerance, alike, WORST_MISFIT)
+            more = try_translations(self.lookup, batch, patch, tolerance, alike, _WORST[rank])
             misfits = np.append(misfits, more)
-            passed = np.flatnonzero(misfits <= WORST_MISFIT)
+            passed = np.flatnonzero(misfits <= _WORST[rank])
             if len(first := _independent(vectors, passed, rank, tolerance)) == rank:
                 limit = _FURTHER * lengths[first[-1]]
         if limit == math.inf:

@@ -30,7 +30,8 @@ _LAYER = 0.5
 #: The coherence from which a particle is ordered, in 2D and 3D. Nearly all of a liquid or a glass
 #: lies below it, and nine tenths of a crystal near melting above.
 _ORDERED = {2: 0.88, 3: 0.7}
-_FEWEST_BONDS = 3
+#: More bonds than a shell can hold lead to a heap of coincident particles.
+_FEWEST_BONDS, _MOST_BONDS = 3, 64
 #: A neighbour has half its weight in a mean if its squared distance is so many times the noise,
 #: which counts as no less than this share of a vector's square.
 _UNLIKE, _FAINTEST_NOISE = 4, 0.01
@@ -152,7 +153,8 @@ def _averaged(shell: Graph, raw: Vectors, fold: int, workers: int | None) -> Bon
     powers = np.einsum("ij,ij->i", raw, raw)
     over_rows(bond_order.measure_coherence, shell, workers, vectors, powers, coherence)
     least = _ORDERED[3 if raw.shape[1] == HARMONICS else 2]
-    ordered = (coherence >= least) & (shell.degrees >= _FEWEST_BONDS)
+    degrees = shell.degrees
+    ordered = (coherence >= least) & (degrees >= _FEWEST_BONDS) & (degrees <= _MOST_BONDS)
     # A plain mean would blur a twin or a fault into the two layers on each side.
     scale = _UNLIKE * noise(shell, raw, ordered, _FAINTEST_NOISE)
     over_rows(bond_order.mean_over_alike, shell, workers, raw, scale, vectors)

@@ -21,9 +21,6 @@ _TOLERANCE = 2.2
 #: As a share of the probe's tolerance, it is never below the first of these. Below the second,
 #: chance fits are so rare that a particle needs steps to one side only, as at a grain's very edge.
 _TIGHTEST, _TIGHT = 0.5, 0.7
-#: The share of its own correction to the basis that a particle passes on, for two and for three
-#: translations. A sheet bends far more than a solid.
-_ADAPTATION = {2: 0.2, 3: 0.2}
 #: The neighbours that hold any crystal together, even across the gap between graphite's layers.
 _JOINED = {2: 8, 3: 16}
 #: One particle in so many is tried as a seed, where no flood has been.
@@ -63,7 +60,7 @@ class Floods:
         self.cutoffs.append(cutoff)
         return tasks.run(
             lambda team: self.state.add(
-                place, basis, tolerance, misses, _ADAPTATION[rank], cutoff, *species, most, team
+                place, basis, tolerance, misses, cutoff, *species, most, team
             ),
             work=most / 10,
             workers=1,

@@ -40,13 +40,12 @@ def lattice_order(geometry: Geometry, floods: Floods, workers: int | None) -> Or
     owners, fits, bases = owners[order], floods.state.fits[order], floods.state.bases.take(order, 0)
 
     ranks = np.array([len(lattice.basis) for lattice in floods.lattices])
-    families, scalings = _families(floods, _borders(shell, owners, workers), owners, bases)
     in_sheets = np.flatnonzero((owners >= 0) & (ranks[owners] < geometry.points.shape[1]))
     if len(in_sheets):
-        normals = np.tile([0.0, 0.0, 1.0], (len(bases), 1))
-        normals[in_sheets] = np.cross(bases[in_sheets, 0], bases[in_sheets, 1])
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-        bases[in_sheets] = bases[in_sheets] @ sheets.axes(shell, normals)[in_sheets].mT
+        moments = np.zeros(bases.shape)
+        moments[in_sheets] = bases[in_sheets, :2].mT @ bases[in_sheets, :2]
+        bases[in_sheets] = bases[in_sheets] @ sheets.axes(shell, moments)[in_sheets].mT
+    families, scalings = _families(floods, _borders(shell, owners, workers), owners, bases)
 
     raw = np.zeros((len(owners), HARMONICS), np.float32)
     # The constants differ from one family to the next, so no two of those seem alike by chance.
@@ -98,7 +97,7 @@ def _families(
         i, j = int(owners[first[rows[0]]]), int(owners[second[rows[0]]])
         rank = len(floods.lattices[i].basis)
         if rank == len(floods.lattices[j].basis):
-            a, b = (bases[side[rows], :rank].mean(axis=0, dtype=float) for side in borders)
+            a, b = (bases[side[rows], :rank, :rank].mean(axis=0, dtype=float) for side in borders)
             if found := _change_of_basis(a, b):
                 changes[i, j], changes[j, i] = found[0], np.linalg.inv(found[0])
                 misfits.append((found[1] + 1e-9, i, j))

@@ -35,17 +35,20 @@ def are_flat(moments: Floats) -> bool:
 
 def unrolled(shell: Graph, bonds: NDArray[np.float32]) -> NDArray[np.float32]:
     """Return the vector of each bond of `shell` in the axes of the particle that it starts at."""
-    own = moments(shell.degrees, bonds).reshape(-1, 9)
-    normals = np.linalg.eigh((own + _links(shell) @ own).reshape(-1, 3, 3))[1][..., 0]
-    frames = axes(shell, normals).astype(np.float32)[shell.rows()]
+    frames = axes(shell, moments(shell.degrees, bonds)).astype(np.float32)[shell.rows()]
     return np.ascontiguousarray(np.einsum("nij,nj->ni", frames, bonds))
 
 
-def axes(shell: Graph, normals: Floats) -> Floats:
-    """Return, as rows, two axes in the sheet and then its normal, at each particle."""
+def axes(shell: Graph, moments: Floats) -> Floats:
+    """Return, as rows, two axes in the sheet and then its normal, at each particle.
+
+    The sheet is the plane that best fits the `moments` of the particle and its neighbours.
+    """
     from scipy.sparse.linalg import cg  # slow to import, and most samples are not sheets
 
-    normals = np.array(normals, np.float64, order="C")
+    count, own = shell.node_count, moments.reshape(-1, 9)
+    links = csr_array((np.ones(len(shell.indices)), shell.indices, shell.indptr), (count, count))
+    normals = np.linalg.eigh((own + links @ own).reshape(-1, 3, 3))[1][..., 0].copy()
     first = transport(shell.indptr, shell.indices, normals)
     second = np.cross(normals, first)
 
@@ -56,14 +59,9 @@ def axes(shell: Graph, normals: Floats) -> Floats:
         np.einsum("ij,ij->i", first[j], second[i]) - np.einsum("ij,ij->i", second[j], first[i]),
         np.einsum("ij,ij->i", first[j], first[i]) + np.einsum("ij,ij->i", second[j], second[i]),
     )
-    laplacian = diags_array(shell.degrees.astype(float)) - _links(shell)
+    laplacian = diags_array(shell.degrees.astype(float)) - links
     turns = cg(laplacian, np.bincount(i, steps, len(first)), atol=1e-3, maxiter=_SPREADING)[0]
     cosines, sines = np.cos(turns)[:, None], np.sin(turns)[:, None]
     return np.stack(
         [cosines * first + sines * second, cosines * second - sines * first, normals], 1
     )
-
-
-def _links(shell: Graph) -> csr_array:
-    shape = shell.node_count, shell.node_count
-    return csr_array((np.ones(len(shell.indices)), shell.indices, shell.indptr), shape)

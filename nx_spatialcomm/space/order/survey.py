@@ -84,7 +84,10 @@ def _is_read(sites: Sites, field: OrderField, place: int, lattice: Lattice) -> b
         return False
     # With one or two sites in a cell, an inversion takes each to any other, and bond order is even.
     radius = 2 * sites.spacing
-    rows, _ = sites.around(sites.rows[place], radius)
+    rows, vectors = sites.around(sites.rows[place], radius)
+    if rank < sites.dimensions:  # another wall of a tube, or layer of a stack, is another crystal
+        normal = np.cross(*basis)
+        rows = rows[abs(vectors @ normal) < sites.spacing / 2 * np.linalg.norm(normal)]
     ball = math.pi * radius**2 if rank == 2 else 4 / 3 * math.pi * radius**3
     if len(rows) * math.sqrt(np.linalg.det(basis @ basis.T)) / ball > 2.6:
         return False
