@@ -78,7 +78,7 @@ def test_ctrl_c_ends_calls_that_would_run_for_hours():
         A = lattice(200)
         for call in (
             lambda: sc.potts_communities(A, 0.01, effort=10**6),
-            lambda: sc.potts_communities(nx.path_graph(15), 0.01, effort=10**9),
+            lambda: sc.potts_communities(nx.path_graph(15), 0.1, effort=10**9),
             lambda: sc.potts_communities(A, 0.01, effort=10**5, temperature=1),
             lambda: sc.resolution_scan(A, [0.1, 0.2, 0.3], effort=10**6),
             lambda: sc.generators.centripetal_packing(200_000),

@@ -119,9 +119,9 @@ def minimise(
         if not laid_out:
             lay_out_tier(&numbering, &schedule, memory, team)
         weigh_tier(&numbering, memory, team)
-        allocate_search(&search, &tier, memory)
         search.scattered = numbering.scattered
         search.irregular = search.scattered or degree_variance(&tier) > schedule.hub_variance
+        allocate_search(&search, &tier, memory)
         if in_parts:
             search_parts(&search, &numbering, plan, memory, team)
         else:
@@ -197,6 +197,10 @@ cdef int search_parts(
         part = part_of(numbering.tier, low, numbering.part_size[p])
         if part.count == 1:
             part.label[0] = 0
+        elif p and is_indivisible(&part, search.missing):
+            memset(part.label, 0, part.count * sizeof(int32_t))
+            enter(search, &part, team)
+            energy += count_energy(search, team)
         elif part.count:
             search_tier(search, &part, plan, memory, team)
             energy += search.energy

@@ -8,6 +8,7 @@ from ..analyse.comparison import compare_partitions
 from ..analyse.confidence import node_confidence
 from ..analyse.gravity import distance_decay, gravity_modularity, gravity_significance
 from ..analyse.quality import geometric_modularity, potts_energy
+from ..detect.features import feature_communities
 from ..detect.force_chains import force_chains
 from ..detect.geometric import geometric_communities
 from ..detect.grains import grain_communities
@@ -24,6 +25,7 @@ _IGRAPH_METHODS: dict[str, Callable[..., Any]] = {
     "community_force_chains": force_chains,
     "community_grains": grain_communities,
     "community_gravity": gravity_communities,
+    "community_features": feature_communities,
     "community_overlapping": overlapping_communities,
     "geometric_modularity": geometric_modularity,
     "gravity_modularity": gravity_modularity,
@@ -48,8 +50,8 @@ def register() -> None:
 
     NetworkX gets them under their own names. igraph, if it is installed, gets the methods
     ``community_potts``, ``community_geometric``, ``community_grains``, ``community_gravity``,
-    ``community_force_chains`` and ``community_overlapping``, and the scores and scans under their
-    own names.
+    ``community_features``, ``community_force_chains`` and ``community_overlapping``, and the scores
+    and scans under their own names.
 
     As igraph's own methods do, those take ``weights=`` and ``initial_membership=``, and use no
     weights unless told to. The exception is a graph with a ``missing_weight``, such as one from

@@ -1,7 +1,7 @@
 """Every thread, seed and progress bar of the package.
 
-Threads are made and joined within a call, so forking is safe. The calling thread only waits, which
-keeps it free to receive Ctrl-C and raise the flag that kernels poll.
+Threads are made and joined within a call, so forking is safe. On a long task the calling thread
+only waits, which keeps it free to receive Ctrl-C and raise the flag that kernels poll.
 """
 
 import math
@@ -26,8 +26,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Work is counted in visits to stored pairs. This much takes a few milliseconds: less is not worth
-# a thread, and too short for anyone to interrupt.
+# a thread.
 _WORTH_A_THREAD = 50_000
+# This much takes under a tenth of a second. For less, the calling thread leads the team itself,
+# which saves a thread and the move to another core's cache.
+_WORTH_INTERRUPTING = 1_000_000
 _SMALL_TEAM = 8
 _ROOT_PER_THREAD = 128
 _THREAD_BYTES = 10_000_000
@@ -68,8 +71,13 @@ def worker_count(workers: int | None) -> int:
 
 def run(task: Callable[[Team], Result], *, work: float, workers: int | None = None) -> Result:
     """Run one interruptible task, whose kernels may share their loops among the team."""
-    if work < _WORTH_A_THREAD and workers in (None, 1):
+    if work < _WORTH_A_THREAD:
+        if workers is not None:
+            worker_count(workers)
         return task(_ALONE)
+    if work < _WORTH_INTERRUPTING:
+        with _team(StopFlag(), min(worker_count(workers), _SMALL_TEAM)) as team:
+            return task(team)
     return run_each(lambda _, team: task(team), [None], work=work, workers=workers)[0]
 
 

@@ -14,7 +14,7 @@ class Schedule(NamedTuple):
 
     #: Lone nodes form communities in up to this many sweeps, while one node in so many moves.
     #: Fewer sweeps leave 3D packings ragged, and the coarse tiers of other graphs large.
-    forming_sweeps: int = 12
+    forming_sweeps: int = 16
     scarcest_moves: int = 20
     #: A coarser tier is built if one node in this many would merge. The finish finds the rest.
     scarcest_merges: int = 200
@@ -34,7 +34,7 @@ class Schedule(NamedTuple):
     #: second cycle too, which saves going over the finest tier again.
     forming_pressure: float = 0.15
     most_forming_pressure: float = 30
-    #: Sweeps that anneal the finest tier at the end.
+    #: There the finest tier is annealed only once, for this many sweeps.
     final_sweeps: float = 4
     #: In space, a draft forms communities in this many sweeps, and ends on as many downhill.
     draft_sweeps: int = 2
@@ -89,17 +89,24 @@ class Schedule(NamedTuple):
     widest_front: float = 0.25
     #: It must also hold this many, since in a small graph every front is a large share.
     narrowest_front: float = 500
-    #: From this mean degree on, a scattered graph is not copied in a new order.
-    in_place_degree: int = 24
+    #: From this mean degree on, rows are most of the memory. A scattered graph is then not copied.
+    long_row: int = 24
     #: A graph is irregular if it is scattered, or if its degrees have this variance, over the
     #: square of their mean. With no geometry to guide them, first moves join groups that only a
     #: cycle from the finest tier parts again, so a default search runs one.
     hub_variance: float = 0.5
+    #: Its forming pressure is eased by this factor in each sweep, while this share of the nodes
+    #: moves, or if rows are long. Groups in noise then condense without flooding each other.
+    easing: float = 0.65
+    restless_share: float = 0.35
     #: There are no borders to straighten there, so it anneals briefly, and from this temperature.
     irregular_hot: float = 0.25
     #: If annealing moves no more than one node in this many, that cycle only looks for splits,
     #: which takes far less memory.
     scarcest_hot_moves: float = 100
+    #: Otherwise, if this share of the attraction leaves large communities, the groups are faint,
+    #: and the search goes on at effort 2.
+    faint_mixing: float = 0.5
 
 
 #: From this size a scan's replicas are drafts. They agree as well as full solves, and come sooner.

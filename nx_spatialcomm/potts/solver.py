@@ -27,6 +27,7 @@ __all__ = [
 ]
 
 _BATCH_LABELS = 50_000_000
+_LEAST_WORK_PER_EFFORT = 2000  # a tiny graph is started many times
 
 
 class Solution(NamedTuple):
@@ -58,7 +59,8 @@ class Problem(NamedTuple):
 
     @property
     def work(self) -> int:
-        return self.model.size * self.effort * (10 if self.temperature else 1)
+        passes = self.model.size * self.effort + _LEAST_WORK_PER_EFFORT * (self.effort - 1)
+        return passes * (10 if self.temperature else 1)
 
     def solve(self, seed: int, team: Team, initial: Labels | None = None) -> Solution:
         """Search once. At zero temperature the result is no higher in energy than `initial`."""

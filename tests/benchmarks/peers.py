@@ -64,3 +64,10 @@ def networkit_methods(A):
     G.addEdges((upper.row.astype(np.uint64), upper.col.astype(np.uint64)))
     methods = networkit.community.PLM, networkit.community.ParallelLeiden
     return {method.__name__: lambda m=method: m(G).run().getPartition() for method in methods}
+
+
+def vieclus_search(A, seconds):
+    import vieclus
+
+    arrays = [1] * A.shape[0], A.indptr.tolist(), [1] * A.nnz, A.indices.tolist()
+    return lambda: list(vieclus.cluster(*arrays, time_limit=seconds)[1])

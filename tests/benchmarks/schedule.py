@@ -1,13 +1,15 @@
 """What each constant of the solver's schedule buys: change it alone, and see what happens."""
 
 import time
-from functools import cache
+from functools import cache, partial
 
 import networkx as nx
 import numpy as np
 from harness import table
 from inputs import ALL, path
+from scipy.sparse import csr_array
 
+import nx_spatialcomm as sc
 from nx_spatialcomm import convert
 from nx_spatialcomm.potts.hamiltonian import absolute_potts
 from nx_spatialcomm.potts.schedule import Schedule
@@ -18,14 +20,16 @@ NEVER = 10**9
 CHANGES = {
     "default": {
         "forming_sweeps": 1,
+        "scarcest_moves": 3,
         "scarcest_merges": 3,
         "sweeps": 0,
         "hot": 0.1,
         "cold": 0.45,
         "coarse_bonus": 0,
         "quench_sweeps": 0,
-        "shortcut_clusters": NEVER,
-        "shortcut_sweeps": 0,
+        "forming_pressure": 0,
+        "most_forming_pressure": 2,
+        "final_sweeps": 0,
     },
     "drafts": {"draft_sweeps": 1},
     "effort 4": {
@@ -42,9 +46,18 @@ CHANGES = {
     "30 to 120 nodes": {"small_nodes": 0},
     "30 small components": {"most_small_components": 0},
     "a path": {"patient_sweeps": NEVER},
-    "100,000 nodes": {"shared_entries": NEVER, "shared_visits": NEVER},
+    "100,000 nodes": {
+        "shared_entries": NEVER,
+        "shared_tier_entries": 1 << 16,
+        "block_entries": 1,
+        "shared_visits": NEVER,
+    },
     "300 to 600 nodes": {"narrowest_front": 0},
-    "hubs": {"widest_front": 1, "scattered_effort": 1},
+    "hubs": {"irregular_hot": 0.45},
+    "small graphs with hubs": {"hub_variance": NEVER},
+    "faint groups": {"widest_front": 1, "faint_mixing": 1},
+    "groups in noise": {"easing": 0, "restless_share": 0},
+    "dense groups": {"long_row": NEVER, "scarcest_hot_moves": NEVER},
 }
 
 
@@ -69,6 +82,15 @@ def random_graphs(low, high, count=300):
     return [nx.gnm_random_graph(n, 5 * n // 2, seed) for seed, n in enumerate(sizes)]
 
 
+def planted(groups, size, inside, outside, count=10):
+    """Graphs with these mean degrees, at a resolution well below their groups' density."""
+    densities = inside / size, outside / (groups * size)
+    make = partial(
+        sc.generators.planted_partition, groups, size, *densities, create_using=csr_array
+    )
+    return problems_of([make(seed=seed) for seed in range(count)], 2 * densities[1])
+
+
 PROBLEMS = {
     "default": spatial,
     "drafts": lambda: spatial(mode=Mode.DRAFT),
@@ -89,6 +111,12 @@ PROBLEMS = {
     "a path": lambda: problems_of([path(200_000)], 1e-7),
     "100,000 nodes": lambda: [Problem(model_of("3D packing", 100_000), 0.002)] * 3,
     "hubs": lambda: [Problem(model_of("hubs (not spatial)", 50_000), g) for g in (1e-4, 2e-3)],
+    "small graphs with hubs": lambda: problems_of(
+        [nx.powerlaw_cluster_graph(700, 4, 0.8, seed) for seed in range(30)], 0.01
+    ),
+    "faint groups": lambda: planted(50, 100, inside=7, outside=9),
+    "groups in noise": lambda: planted(20, 150, inside=9, outside=7),
+    "dense groups": lambda: planted(1000, 50, inside=40, outside=10, count=2),
 }
 
 

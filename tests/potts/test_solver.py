@@ -210,10 +210,19 @@ def test_a_graph_with_hubs_gets_a_second_cycle_from_its_finest_tier():
     assert mean_energy(model, 1) < 1.0005 * mean_energy(model, 1, hub_variance=np.inf)
 
 
-def test_so_does_a_graph_that_is_not_spatial():
-    G = nx.random_partition_graph([150] * 20, 0.035, 0.0012, seed=0, directed=False)
-    model = absolute_potts(convert.wrap(G).graph(), 1.0)
-    assert mean_energy(model, 0.002) < 1.002 * mean_energy(model, 0.002, widest_front=1)
+@pytest.mark.parametrize(
+    ("sizes", "degrees", "without"),
+    [
+        ((20, 150), (8, 8), {"easing": 0, "faint_mixing": 1}),
+        ((50, 100), (7, 9), {"faint_mixing": 1}),
+        ((50, 100), (7, 9), {"widest_front": 1}),
+    ],
+)
+def test_groups_in_noise_are_not_left_joined(sizes, degrees, without):
+    densities = np.divide(degrees, [sizes[1], np.prod(sizes)])
+    A = sc.generators.planted_partition(*sizes, *densities, seed=1, create_using=csr_array)
+    model = newman_girvan(convert.wrap(A).graph())
+    assert mean_energy(model, 1) < 1.002 * mean_energy(model, 1, **without)
 
 
 def test_tight_clusters_lower_the_energy_of_random_points():

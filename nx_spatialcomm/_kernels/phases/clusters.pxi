@@ -42,21 +42,29 @@ cdef double forming_pressure(const Search* search) noexcept nogil:
 
 
 cdef int form_communities(Search* search, double pressure, Team team) except -1 nogil:
-    """Move nodes, which start alone, while many do, with the pair cost times `pressure`.
-
-    In an irregular graph only the first sweep has the pressure: most links of a small cluster lead
-    out of it there, and a tier of such clusters would be as large as this one.
-    """
+    """Move nodes, which start alone, while many do. The pair cost starts `pressure` times up."""
     cdef double missing = search.missing
+    cdef int32_t v
     search.missing *= pressure
     cdef int64_t moves = sweep_nodes(search, team, 0, 0, BLIND)
-    if search.irregular:
-        scale_missing(search, missing, team)
     for _ in range(search.schedule.forming_sweeps - 1):
-        if not are_many(search, moves):
+        if search.missing > missing and should_ease(search, moves):
+            scale_missing(search, max(missing, search.missing * search.schedule.easing), team)
+            for v in range(search.tier.count):
+                search.margin[v] = -INFINITY
+        elif not are_many(search, moves):
             break
         moves = sweep_nodes(search, team, 0, 0, SELECTIVE)
     return scale_missing(search, missing, team)
+
+
+cdef inline bint should_ease(const Search* search, int64_t moves) noexcept nogil:
+    """Outside space, most links leave a small cluster, so a tier of them is as large as this."""
+    cdef const Tier* tier = search.tier
+    return search.irregular and (
+        moves > search.schedule.restless_share * tier.count
+        or tier.entries >= <int64_t>search.schedule.long_row * tier.count
+    )
 
 
 cdef void adopt_block(void* context, int b) noexcept nogil:

@@ -7,6 +7,20 @@ cdef enum:
     MOST_EXHAUSTIVE_NODES = 16
 
 
+cdef bint is_indivisible(const Tier* component, double missing) noexcept nogil:
+    """Whether its weakest link is worth more than any split could save, so no search is needed."""
+    cdef double mass = 0, weakest = INFINITY
+    cdef int32_t v
+    cdef int64_t e
+    for v in range(component.count):
+        if is_pinned(component, v):
+            return False
+        mass += component.mass[v] + fabs(skew_at(component.skew, v))
+        for e in range(component.start[v], component.stop[v]):
+            weakest = min(weakest, component.coupling[e * component.step])
+    return weakest > missing * mass * mass / 4
+
+
 cdef int weigh_every_partition(Search* search, Tier* tier, Memory memory) except -1 nogil:
     """Give `tier` the labels of least energy."""
     cdef int height = memory.height

@@ -40,19 +40,38 @@ cdef int improve(
 cdef int two_cycles(Search* search, Tier* tier, Memory memory, Team team) except -1 nogil:
     """Run the default search. It has no rival to compare with, and the finish will quench it."""
     cdef const Schedule* schedule = &search.schedule
-    cdef Annealing annealing = Annealing(schedule.sweeps, schedule.hot)
-    cdef Clusters kind
-    cdef int64_t moves
-    if search.irregular:
-        annealing = Annealing(1, schedule.irregular_hot)
-    start_afresh(search, tier, TIGHT, annealing, memory, team)
-    if search.irregular:
-        # Where nodes are firmly held, so are small pieces: all that can be left to do is a split.
-        moves = anneal(search, Annealing(schedule.sweeps, annealing.hot), team)
-        kind = PIECES if moves * schedule.scarcest_hot_moves > tier.count else PARTS
-        go_down(search, tier, kind, annealing, memory, team)
-    anneal(search, Annealing(schedule.final_sweeps, annealing.hot), team)
+    cdef double hot = schedule.irregular_hot if search.irregular else schedule.hot
+    if not search.irregular:
+        start_afresh(search, tier, TIGHT, Annealing(schedule.sweeps, hot), memory, team)
+        anneal(search, Annealing(schedule.final_sweeps, hot), team)
+        return 0
+    start_afresh(search, tier, TIGHT, Annealing(1, hot), memory, team)
+    cdef int64_t moves = anneal(search, Annealing(schedule.sweeps, hot), team)
+    # Where nodes are firmly held, so are small pieces: all that can be left to do is a split.
+    cdef Clusters kind = PIECES if moves * schedule.scarcest_hot_moves > tier.count else PARTS
+    if kind == PIECES and mixing(search) > schedule.faint_mixing:
+        return improve(search, tier, 2, False, memory, team)
+    go_down(search, tier, kind, Annealing(1, hot), memory, team)
+    anneal(search, Annealing(schedule.sweeps, hot), team)
     return 0
+
+
+cdef double mixing(const Search* search) noexcept nogil:
+    """Return the share of a sample's attraction that leaves a community with room for all of it."""
+    cdef const Tier* tier = search.tier
+    cdef double attraction, total = 0, leaving = 0
+    cdef int64_t e, v = 0
+    cdef int32_t own
+    cdef bint roomy
+    while v < tier.count:
+        own = tier.label[v]
+        roomy = search.ledger[own].size > 2 * (tier.stop[v] - tier.start[v])
+        for e in range(tier.start[v], tier.stop[v]):
+            attraction = max(tier.coupling[e * tier.step], 0)
+            total += attraction
+            leaving += attraction * (roomy & (tier.label[tier.neighbour[e]] != own))
+        v += sampling_stride(tier)
+    return leaving / total if total else 0
 
 
 cdef int draft(Search* search, Tier* tier, Memory memory, Team team) except -1 nogil:

@@ -197,6 +197,10 @@ cdef int64_t anneal(Search* search, Annealing annealing, Team team) except -1 no
     return moves
 
 
+cdef inline int64_t sampling_stride(const Tier* tier) noexcept nogil:
+    return min(tier.entries // SAMPLED_ENTRIES, tier.count // FEWEST_SAMPLED_NODES) + 1
+
+
 cdef Pair typical_pair(const Search* search) noexcept nogil:
     """Return the means over the attractive pairs of a sample of the nodes."""
     cdef const Tier* tier = search.tier
@@ -212,5 +216,5 @@ cdef Pair typical_pair(const Search* search) noexcept nogil:
             total.attraction += max(net, 0)
             total.cost += cost * (net > 0)
             pairs += net > 0
-        v += min(tier.entries // SAMPLED_ENTRIES, tier.count // FEWEST_SAMPLED_NODES) + 1
+        v += sampling_stride(tier)
     return Pair(total.attraction / max(pairs, 1), total.cost / max(pairs, 1))

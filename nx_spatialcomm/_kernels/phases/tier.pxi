@@ -44,12 +44,13 @@ cdef union Scratch:     # one array, which each step may use under a name of its
 
 cdef struct Schedule:   # explained in potts/schedule.py
     int forming_sweeps, scarcest_moves, scarcest_merges, quench_sweeps, draft_sweeps
-    int shared_entries, shared_tier_entries, block_entries, shared_visits, in_place_degree
+    int shared_entries, shared_tier_entries, block_entries, shared_visits, long_row
     int exhaustive_nodes, restart_nodes, small_nodes, most_small_components, patient_sweeps
     double sweeps, hot, cold, coarse_bonus, sweeps_per_effort, split_pressure, round_sweeps
     double first_round_heat, last_round_heat, closing_cycles_per_effort, most_decay
-    double forming_pressure, most_forming_pressure, final_sweeps
-    double widest_front, narrowest_front, hub_variance, irregular_hot, scarcest_hot_moves
+    double forming_pressure, most_forming_pressure, final_sweeps, easing, restless_share
+    double widest_front, narrowest_front, hub_variance, irregular_hot
+    double scarcest_hot_moves, faint_mixing
 
 cdef struct Search:
     Tier* tier
@@ -82,6 +83,8 @@ cdef struct Pressure:   # a mass and a skew, times the pair cost
 cdef int allocate_search(Search* search, const Tier* finest, Memory memory) except -1 nogil:
     cdef int32_t count = finest.count
     cdef int blocks = most_blocks(&search.schedule, finest)
+    if search.scattered:  # one thread sweeps it, and many blocks would only spread out its memory
+        blocks = max(blocks // 8, 1 + (finest.entries >= 2 * search.schedule.block_entries))
     search.most_blocks = blocks
     search.block = <Block*>memory.take(blocks, sizeof(Block))
     search.seam = <Block*>memory.take(blocks, sizeof(Block))
