@@ -1,5 +1,7 @@
 """Score a partition against a gravity model, see the model's decay, and test against chance."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -10,6 +12,7 @@ from ..convert.flows import read_flows, read_importance
 from ..convert.types import BoxLike, GraphLike, NodeValues, PartitionLike, Weight
 from ..core import checks, tasks
 from ..core.arrays import Floats
+from ..core.docstrings import shares_parameters
 from ..core.graph import Edges
 from ..potts.balance import balanced
 from ..potts.chance import Shuffler
@@ -17,6 +20,27 @@ from ..potts.decay import Decay, DecayFunction
 from ..potts.gravity import Gravity
 from ..space.geometry import Geometry
 
+FITTED, STRENGTH = "fitted", "strength"
+GRAVITY_PARAMETERS = """
+G : NetworkX graph, igraph.Graph or SciPy sparse matrix
+    Flows between places, directed or not.
+resolution : float
+    γ. Higher values favour smaller communities.
+weight : str or None
+    The edge attribute that holds the flow A. If no edge has a ``weight``, an attribute ``flow`` is
+    taken. With None, every edge weighs 1.
+importance : "fitted", "strength", str, dict, array or pair of str
+    N. By default it is fitted, so that each node is expected to have the strength that it has.
+    With "strength" or None it is the strength itself, as in the published model: on a directed
+    graph, outward for i and inward for j. It may also be values, or the name of a node attribute
+    such as a population. On a directed graph, two names give those of origins and destinations.
+decay : callable, optional
+    f, which takes an array of distances. It is scaled so that the expected flows add up to W.
+    By default it is fitted: see :func:`distance_decay`.
+pos : str, tuple of str, dict, array or GeoDataFrame, optional
+    The positions of the nodes. By default the node attributes ``lon`` and ``lat``, or ``pos``, or
+    ``x``, ``y`` and ``z``. Geographic distances are in kilometres.
+"""
 #: Q varies less from draw to draw the larger the graph, so large graphs need fewer draws.
 _LEAST_DRAWS, _MOST_DRAWS, _DRAWN_LINKS = 5, 20, 500_000
 _SIGNIFICANT_Z = 3.0
@@ -25,7 +49,7 @@ _SIGNIFICANT_Z = 3.0
 _DOUBT, _RELATIVE_DOUBT = 0.005, 0.04
 
 
-class Survey(NamedTuple):
+class Observations(NamedTuple):
     """The checked arguments that every gravity function shares."""
 
     flows: Edges
@@ -33,8 +57,8 @@ class Survey(NamedTuple):
     masses: Floats | None
     decay: DecayFunction | None
     workers: int | None
-    #: Whether to fit the masses, rather than take the strengths for them.
-    balance: bool
+    #: Where the masses come from, as `Significance.importance` has it.
+    importance: str
 
     @classmethod
     def of(
@@ -45,33 +69,41 @@ class Survey(NamedTuple):
         decay: DecayFunction | None,
         pos: NodeValues | None,
         box: BoxLike | None,
-    ) -> "Survey":
+    ) -> Observations:
         if decay is not None and not callable(decay):
             raise TypeError(f"decay must be a function of distance, not {decay!r}")
         flows = read_flows(source, weight)
         # Radii play no part, so an attribute of that name may hold anything.
         geometry = convert.read_geometry(source, pos=pos, radius=0, box=box)
-        balance = isinstance(importance, str) and importance == "fitted"
-        masses = None if balance else read_importance(source, importance, flows.directed)
-        return cls(flows, geometry, masses, decay, source.workers, balance)
+        importance = STRENGTH if importance is None else importance
+        if isinstance(importance, str) and importance in (FITTED, STRENGTH):
+            return cls(flows, geometry, None, decay, source.workers, importance)
+        masses = read_importance(source, importance, flows.directed)
+        return cls(flows, geometry, masses, decay, source.workers, _described(importance))
 
     def fit(self) -> Gravity:
-        flows, geometry, masses, decay, workers, balance = self
+        flows, geometry, masses, decay, workers, importance = self
         model = Gravity.fit(flows, geometry, masses, decay, workers)
-        if not (balance and model.total):
+        if importance != FITTED or not model.total:
             return model
         # The seed is fixed, so that a partition has one score.
         masses = balanced(model, model.sample(0), decay is None).masses
         return Gravity.fit(flows, geometry, masses, decay, workers)
 
 
+def _described(importance: NodeValues) -> str:
+    names = importance if isinstance(importance, tuple) else (importance,)
+    return " and ".join(map(repr, names)) if all(isinstance(n, str) for n in names) else "given"
+
+
+@shares_parameters(GRAVITY_PARAMETERS)
 def gravity_modularity(
     G: GraphLike,
     communities: PartitionLike,
     resolution: float = 1,
     *,
     weight: Weight = "weight",
-    importance: NodeValues | None = None,
+    importance: NodeValues | None = FITTED,
     decay: DecayFunction | None = None,
     pos: NodeValues | None = None,
     box: BoxLike | None = None,
@@ -85,26 +117,17 @@ def gravity_modularity(
 
     Parameters
     ----------
-    G : NetworkX graph, igraph.Graph or SciPy sparse matrix
-        Directed or not.
-    communities : partition
-        Sets of nodes, a ``VertexClustering``, a label for each node, or a node-to-label dict.
-    resolution : float
-        γ. Higher values favour smaller communities.
-    weight : str or None
-        The edge attribute that holds the flow A. With None, every edge weighs 1.
-    importance : str, dict, array or pair of str, optional
-        N, such as the name of a node attribute that holds the population. By default a node's
-        strength: on a directed graph, outward for i and inward for j. There, two names give the
-        importance of origins and of destinations. With "fitted", N is such that each node is
-        expected to have the strength that it has, which suits places that are unevenly spread.
-    decay : callable, optional
-        f, which takes an array of distances. It is scaled so that the expected flows add up to W.
-        By default it is fitted: see :func:`distance_decay`.
-    pos, box
-        As in :func:`geometric_modularity`. Geographic distances are in kilometres.
-    workers : int, optional
-        The number of threads; by default one for each core.
+    G, communities, resolution, weight, importance, decay, pos, box, workers
+
+    Returns
+    -------
+    float
+        Q, which is at most 1.
+
+    See Also
+    --------
+    gravity_communities : Finds the partition of highest Q.
+    gravity_significance : Compares Q with chance.
 
     References
     ----------
@@ -119,15 +142,16 @@ def gravity_modularity(
     """
     resolution, source = checks.non_negative("resolution", resolution), convert.wrap(G, workers)
     labels = convert.read_labels(source, communities)
-    model = Survey.of(source, weight, importance, decay, pos, box).fit()
+    model = Observations.of(source, weight, importance, decay, pos, box).fit()
     return model.modularity(labels, resolution)
 
 
+@shares_parameters(GRAVITY_PARAMETERS)
 def distance_decay(
     G: GraphLike,
     *,
     weight: Weight = "weight",
-    importance: NodeValues | None = None,
+    importance: NodeValues | None = FITTED,
     pos: NodeValues | None = None,
     box: BoxLike | None = None,
     workers: int | None = None,
@@ -136,7 +160,15 @@ def distance_decay(
 
     In each bin of distance, it is Σ A_ij / Σ N_i N_j over all pairs, linked or not. There are four
     bins to a doubling of distance, up to the longest edge, merged where they hold few edges.
-    The arguments are those of :func:`gravity_modularity`.
+
+    Parameters
+    ----------
+    G, weight, importance, pos, box, workers
+
+    Returns
+    -------
+    Decay
+        A step function of distance, which can be called and plotted.
 
     Examples
     --------
@@ -144,8 +176,8 @@ def distance_decay(
     >>> bool(f(1.0) > 10 * f(10.0))
     True
     """
-    survey = Survey.of(convert.wrap(G, workers), weight, importance, None, pos, box)
-    return cast(Decay, survey.fit().decay)
+    observed = Observations.of(convert.wrap(G, workers), weight, importance, None, pos, box)
+    return cast(Decay, observed.fit().decay)
 
 
 @dataclass(frozen=True)
@@ -158,11 +190,15 @@ class Significance:
         The partition's Q.
     chance_mean, chance_std : float
         The mean and standard deviation of the best Q found on graphs drawn from the null model.
+    importance : str
+        The null model: "fitted", "strength", the quoted name of an attribute, or "given" for
+        values. The verdict holds for that model only.
     """
 
     modularity: float
     chance_mean: float
     chance_std: float
+    importance: str = STRENGTH
 
     @property
     def z_score(self) -> float:
@@ -179,17 +215,18 @@ class Significance:
         verdict = "" if self.significant else ": no communities beyond what distance explains"
         return (
             f"gravity modularity {self.modularity:.3f}, against {self.chance_mean:.3f} "
-            f"by chance (z = {self.z_score:.1f}){verdict}"
+            f"by chance (z = {self.z_score:.1f}, importance {self.importance}){verdict}"
         )
 
 
+@shares_parameters(GRAVITY_PARAMETERS)
 def gravity_significance(
     G: GraphLike,
     communities: PartitionLike,
     resolution: float = 1,
     *,
     weight: Weight = "weight",
-    importance: NodeValues | None = None,
+    importance: NodeValues | None = FITTED,
     decay: DecayFunction | None = None,
     pos: NodeValues | None = None,
     box: BoxLike | None = None,
@@ -203,42 +240,53 @@ def gravity_significance(
     A search finds some Q > 0 in any noise. So graphs are drawn from the null model, on the same
     places, and each is fitted and searched in turn. A draw moves each flow to a random pair of
     nodes that expects as much as its own pair, so the weights may have any unit and any scatter.
+    Give the `importance` that found the partition: under another, it is not the best partition,
+    and may score below chance.
 
     Parameters
     ----------
-    G, communities, resolution, weight, importance, decay, pos, box, workers
-        As in :func:`gravity_modularity`.
+    G, communities, resolution, weight, importance, decay, pos, box
     draws : int, optional
         The number of graphs, each of which costs a search. By default 20, falling to 5 on graphs
         of 100,000 edges.
-    effort, seed
-        As in :func:`gravity_communities`. Give the effort that found the partition.
+    effort : int
+        How long to search each graph. Give the effort that found the partition.
+    seed, workers
+
+    Returns
+    -------
+    Significance
+        Q, its mean and spread by chance, the z-score, the verdict and the model.
+
+    See Also
+    --------
+    gravity_communities : Finds the partition.
 
     Examples
     --------
     >>> G = sc.generators.gravity_flows(100, mixing=1, seed=1)  # the groups make no difference
-    >>> gravity_significance(G, sc.gravity_communities(G, seed=1), seed=1).significant
+    >>> gravity_significance(G, nx.get_node_attributes(G, "group"), seed=1).significant
     False
     """
     resolution, source = checks.non_negative("resolution", resolution), convert.wrap(G, workers)
     effort, seed = checks.integer("effort", effort), tasks.root_seed(seed)
     labels = convert.read_labels(source, communities)
-    survey = Survey.of(source, weight, importance, decay, pos, box)
+    observed = Observations.of(source, weight, importance, decay, pos, box)
     if draws is None:
-        draws = min(max(_DRAWN_LINKS // (len(survey.flows.first) + 1), _LEAST_DRAWS), _MOST_DRAWS)
+        draws = min(max(_DRAWN_LINKS // (len(observed.flows.first) + 1), _LEAST_DRAWS), _MOST_DRAWS)
     checks.within_limit("solves", checks.integer("draws", draws, 2), "so many draws")
-    model = survey.fit()
+    model = observed.fit()
     if not model.total:
-        return Significance(0.0, 0.0, 0.0)
+        return Significance(0.0, 0.0, 0.0, observed.importance)
     pairs = model.sample(seed)
     # Flows drawn with strengths for importances would show the effect of distance twice.
-    truth = balanced(model, pairs, decay is None) if importance is None else model
-    null = Shuffler.of(truth, pairs, survey.flows.directed)
+    truth = balanced(model, pairs, decay is None) if observed.importance == STRENGTH else model
+    null = Shuffler.of(truth, pairs, observed.flows.directed)
 
     def best_by_chance(seed: int) -> float:
-        drawn = survey._replace(flows=null.draw(np.random.default_rng(seed))).fit()
+        drawn = observed._replace(flows=null.draw(np.random.default_rng(seed))).fit()
         return drawn.modularity(drawn.communities(resolution, effort, seed), resolution)
 
     scores = [best_by_chance(tasks.child_seed(seed, draw)) for draw in range(draws)]
     mean, deviation = float(np.mean(scores)), float(np.std(scores, ddof=1))
-    return Significance(model.modularity(labels, resolution), mean, deviation)
+    return Significance(model.modularity(labels, resolution), mean, deviation, observed.importance)

@@ -70,15 +70,15 @@ def log_edges(shortest: float, longest: float) -> Floats:
     return np.append(0.0, longest * 2 ** ((0.5 - np.arange(count)[::-1]) / _BINS_PER_DOUBLING))
 
 
-def chosen_edges(lengths: Floats, telling: Floats) -> Floats:
-    """Return bins that cover all `lengths`, merged until each holds enough `telling` ones."""
+def chosen_edges(lengths: Floats, counted: Floats) -> Floats:
+    """Return bins that cover all `lengths`, merged until each holds enough `counted` ones."""
     positive = lengths[lengths > 0]
     if not len(positive):
         return np.array([0, 1e-100])
     edges = log_edges(positive.min(), positive.max())
-    enough = min(_LINKS_PER_BIN, np.sqrt(len(telling)))
-    kept, held, left = [0.0], 0, len(telling)
-    for edge, count in zip(edges[1:], np.bincount(bin_of(edges, telling)), strict=False):
+    enough = min(_LINKS_PER_BIN, np.sqrt(len(counted)))
+    kept, held, left = [0.0], 0, len(counted)
+    for edge, count in zip(edges[1:], np.bincount(bin_of(edges, counted)), strict=False):
         held, left = held + count, left - count
         if min(held, left) >= enough:
             kept.append(edge)

@@ -13,6 +13,7 @@ from .._kernels.team import Team
 from ..core import checks, tasks
 from ..core.arrays import Floats, Labels, Nodes
 from ..core.graph import Edges, from_edges
+from ..core.partition import largest_first
 from ..space.geometry import Geometry, Index
 from ..space.shells import SampledPairs, mass_by_shell, sample_pairs
 from ..space.sphere import Geographic
@@ -72,10 +73,10 @@ class Gravity(NamedTuple):
                 raise ValueError("the decay times the importances is zero for every pair of nodes")
             return model._replace(scale=model.total / expected)
         lengths = geometry.distances(links.first, links.second)
-        telling = lengths[model.mass_products(links.first, links.second) > 0]
-        if not len(telling):
+        counted = lengths[model.mass_products(links.first, links.second) > 0]
+        if not len(counted):
             raise ValueError("the importance is zero at an end of every edge")
-        edges = chosen_edges(lengths, telling)
+        edges = chosen_edges(lengths, counted)
         totals = 2 * np.bincount(bin_of(edges, lengths), links.weights, len(edges) - 1)
         values = totals / mass_by_shell(geometry, masses, edges, None, workers)
         return model._replace(decay=Decay(edges, values, unit))
@@ -184,12 +185,20 @@ class Gravity(NamedTuple):
 
     def communities(self, resolution: float, effort: int, seed: int) -> Labels:
         """Search for the partition of highest Q."""
+        return self.replicas(resolution, effort, [seed])[0]
+
+    def replicas(self, resolution: float, effort: int, seeds: list[int]) -> list[Labels]:
+        """Search once from each seed, on one sample of the pairs."""
         count, *_, weights, _ = self.links
         if not len(weights):
-            return np.arange(count, dtype=np.int32)
-        first, second, chances = self.sample(tasks.child_seed(seed, 0, 0))
+            return [np.arange(count, dtype=np.int32)] * len(seeds)
+        first, second, chances = self.sample(tasks.child_seed(seeds[0], 0, 0))
         couplings = -resolution * self.expected(first, second) / chances
         couplings[: len(weights)] += weights
         model = ferromagnet(from_edges(Edges(count, first, second, couplings)))
         problem = solver.Problem(model, 0.0, _EFFORT * effort)
-        return solver.search(problem, seed, workers=self.workers).labels
+
+        def replica(seed: int, team: Team) -> Labels:
+            return largest_first(problem.solve(tasks.child_seed(seed, 0), team).labels)
+
+        return tasks.run_each(replica, seeds, work=problem.work, workers=self.workers)

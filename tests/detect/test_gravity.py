@@ -12,7 +12,7 @@ from oracles import great_circles
 from scipy.sparse import csr_array
 
 import nx_spatialcomm as sc
-from nx_spatialcomm.analyse.gravity import Survey
+from nx_spatialcomm.analyse.gravity import Observations
 from nx_spatialcomm.convert import wrap
 from nx_spatialcomm.potts import gravity
 from nx_spatialcomm.potts.chance import Shuffler
@@ -122,7 +122,7 @@ def test_the_sample_that_the_search_sees_is_unbiased(space, function, monkeypatc
     monkeypatch.setattr(gravity, "_FEW_PAIRS", 0)
     monkeypatch.setattr(gravity, "_MOST_PER_LINK", 3)
     A, points, box, d = sample(space, directed=True, n=100)
-    model = Survey.of(wrap(csr_array(A)), "weight", None, function, points, box).fit()
+    model = Observations.of(wrap(csr_array(A)), "weight", "strength", function, points, box).fit()
     P = dense_expected(A, d, None if function else model.decay.edges, function)
     mean = np.zeros(A.shape)
     for seed in range(30):
@@ -278,7 +278,7 @@ def test_every_keyword_reaches_the_test_against_chance():
 
 def test_fitted_importances_give_each_node_its_strength_and_see_through_towns():
     A = towns(0.2, NOISES["counts"], seed=1)
-    model = Survey.of(wrap(A), "weight", "fitted", None, None, None).fit()
+    model = Observations.of(wrap(A), "weight", "fitted", None, None, None).fit()
     P = dense_expected(A.toarray(), distances(A.pos), model.decay.edges, None, *model.masses.T)
     for axis in (0, 1):
         assert P.sum(axis) == pytest.approx(A.sum(axis), rel=0.03)
@@ -289,7 +289,7 @@ def test_drawn_flows_have_the_expected_mean(monkeypatch):
     monkeypatch.setattr(gravity, "_FEW_PAIRS", 0)
     monkeypatch.setattr(gravity, "_MOST_PER_LINK", 3)
     A, points, _, d = sample(directed=True, n=300)
-    model = Survey.of(wrap(csr_array(A)), "weight", "fitted", None, points, None).fit()
+    model = Observations.of(wrap(csr_array(A)), "weight", "fitted", None, points, None).fit()
     null, rng = Shuffler.of(model, model.sample(0), directed=True), np.random.default_rng(0)
     mean, P = np.zeros(A.shape), dense_expected(A, d, model.decay.edges, None, *model.masses.T)
     for _ in range(50):

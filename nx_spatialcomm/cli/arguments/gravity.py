@@ -12,7 +12,7 @@ def add_gravity(command: ArgumentParser) -> None:
     group.add_argument(
         "--importance",
         metavar="NAME",
-        help="a column of the places, or fitted; by default the strength",
+        help="fitted (the default), strength, or a column of the places",
     )
     group.add_argument("--draws", type=int, metavar="N", help="to test against chance; 0 for none")
     add_path(group, "--plot-decay", help="a picture of how flows fall with distance")

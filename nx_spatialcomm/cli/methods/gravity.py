@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import nx_spatialcomm as sc
 
+from ...analyse.gravity import FITTED
+from ...convert import wrap
+from ...convert.flows import flow_attribute
 from ...core.arrays import Labels
 from ..inputs import Sample, edge_weight, refuse
 from .base import Method, labels_of, space_of
@@ -22,6 +25,7 @@ class Gravity(Method):
             refuse(options, "--all-frames", "draws", "plot_decay")
 
     def find(self, sample: Sample) -> Labels:
+        self.options.weight = self.options.weight or flow_attribute(wrap(sample.graph))
         settings = self.given("resolution", "effort") | self._null_model(sample)
         return labels_of(sample, sc.gravity_communities(sample.graph, **settings))
 
@@ -30,7 +34,8 @@ class Gravity(Method):
         if self.options.draws != 0:
             return f"; {sc.gravity_significance(sample.graph, labels, **settings)}"
         model = self._null_model(sample) | {"resolution": settings.get("resolution", 1)}
-        return f"; gravity modularity {sc.gravity_modularity(sample.graph, labels, **model):.3g}"
+        quality = sc.gravity_modularity(sample.graph, labels, **model)
+        return f"; gravity modularity {quality:.3g} (importance {model['importance']})"
 
     def draw_decay(self, sample: Sample) -> "Axes":
         return sc.distance_decay(sample.graph, **self._null_model(sample)).plot()
@@ -40,6 +45,6 @@ class Gravity(Method):
             refuse(self.options, "the gravity method", "radius", "cutoff")
         return {
             "weight": edge_weight(self.options, "weight"),
-            "importance": self.options.importance,
+            "importance": self.options.importance or FITTED,
             **space_of(sample),
         }

@@ -60,7 +60,7 @@ def _noise_per_length(nodes: Regions, values: Floats) -> float:
 def _ladder(
     model: Model, nodes: Regions, values: Floats, seed: int
 ) -> tuple[list[float], list[Labels]]:
-    """Raise γ from the level of the noise until no border is left. Return each γ and its regions."""
+    """Raise γ from the level of the noise until no border is left. Return each, and its regions."""
     # Noise parts a node from its neighbours by about one variance for each feature.
     resolutions = [(_SMOOTHING + model.width) * _noise_per_length(nodes, values) or model.variance]
     ladder = [Search(model._replace(resolution=resolutions[0]), seed).draft(nodes)]
