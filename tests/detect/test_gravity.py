@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import random
+import warnings
 
 import igraph
 import networkx as nx
@@ -16,6 +17,8 @@ from nx_spatialcomm.analyse.gravity import Observations
 from nx_spatialcomm.convert import wrap
 from nx_spatialcomm.potts import gravity
 from nx_spatialcomm.potts.chance import Shuffler
+
+pytestmark = pytest.mark.filterwarnings("ignore:two seeds give")
 
 SPACES = {
     "plane": (2, None),
@@ -76,9 +79,10 @@ def test_q_is_the_dense_formula(space, directed):
     A, points, box, d = sample(space, directed)
     G, where, rng = csr_array(A), {"pos": points, "box": box}, np.random.default_rng(1)
     labels, sizes = rng.integers(3, size=len(A)), rng.integers(0, 50, len(A))
-    for importance in (None, sizes):
+    for importance in (None, "strength", sizes):
         decay = sc.distance_decay(G, importance=importance, **where)
-        P = dense_expected(A, d, decay.edges, out=importance, into=importance)
+        given = sizes if importance is sizes else None
+        P = dense_expected(A, d, decay.edges, out=given, into=given)
         q = sc.gravity_modularity(G, labels, 0.7, importance=importance, **where)
         assert q == pytest.approx(dense_q(A, P, labels, 0.7), abs=1e-12)
         assert abs(sc.gravity_modularity(G, 0 * labels, importance=importance, **where)) < 1e-12
@@ -93,7 +97,9 @@ def test_a_given_decay_is_used_exactly(space, monkeypatch):
     labels, where = 2 * (np.arange(len(A)) % 4), {"pos": points, "box": box}
     steps = sc.distance_decay(csr_array(A > 0.5), **where)
     for function in (lambda d: 7 / (1 + d), lambda d: 1, steps):
-        q = sc.gravity_modularity(csr_array(A), labels, decay=function, **where)
+        q = sc.gravity_modularity(
+            csr_array(A), labels, importance="strength", decay=function, **where
+        )
         assert q == pytest.approx(dense_q(A, dense_expected(A, d, function=function), labels))
 
 
@@ -137,8 +143,9 @@ def test_the_sample_that_the_search_sees_is_unbiased(space, function, monkeypatc
 @pytest.mark.parametrize("resolution", [0.6, 2])
 def test_no_move_improves_a_small_graphs_partition(resolution):
     A, points, _, d = sample(directed=True, n=80)
-    labels = sc.gravity_communities(csr_array(A), resolution, pos=points, seed=0)
-    P = dense_expected(A, d, sc.distance_decay(csr_array(A), pos=points).edges)
+    model = {"pos": points, "importance": "strength"}
+    labels = sc.gravity_communities(csr_array(A), resolution, seed=0, **model)
+    P = dense_expected(A, d, sc.distance_decay(csr_array(A), **model).edges)
     B = (A + A.T - resolution * (P + P.T)) * (1 - np.eye(len(A)))
     pull = B @ np.eye(labels.max() + 2)[labels]
     assert (pull.max(axis=1) <= pull[np.arange(len(A)), labels] + 1e-12).all()
@@ -254,7 +261,7 @@ NOISES = {
 
 
 @pytest.mark.parametrize("noise", NOISES)
-@pytest.mark.parametrize("importance", [None, "fitted"])
+@pytest.mark.parametrize("importance", ["strength", "fitted"])
 def test_only_planted_groups_are_significant(noise, importance):
     for mixing in (1, 0.1):
         A = towns(mixing, NOISES[noise], seed=0)
@@ -282,7 +289,54 @@ def test_fitted_importances_give_each_node_its_strength_and_see_through_towns():
     P = dense_expected(A.toarray(), distances(A.pos), model.decay.edges, None, *model.masses.T)
     for axis in (0, 1):
         assert P.sum(axis) == pytest.approx(A.sum(axis), rel=0.03)
-    assert agreement(sc.gravity_communities(A, importance="fitted", seed=1), A.group) > 0.9
+    assert agreement(sc.gravity_communities(A, seed=1), A.group) > 0.9
+    assert sc.gravity_modularity(A, A.group) == model.modularity(A.group.astype(np.int32), 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "stated"),
+    [
+        ({}, "fitted"),
+        ({"importance": "strength"}, "strength"),
+        ({"importance": "size_"}, "'size_'"),
+        ({"importance": np.ones(40)}, "given"),
+    ],
+)
+def test_a_verdict_states_its_model(options, stated):
+    A = towns(1, NOISES["counts"], seed=0, n=40)
+    test = sc.gravity_significance(A, A.group, draws=2, seed=0, **options)
+    assert test.importance == stated
+    assert f"importance {stated})" in str(test)
+
+
+def test_a_verdict_stored_without_a_model_was_of_strengths():
+    old = sc.Significance(0.3, 0.1, 0.01)
+    del vars(old)["importance"]
+    assert pickle.loads(pickle.dumps(old)).importance == "strength"
+
+
+def test_seeds_that_disagree_are_warned_of():
+    with pytest.warns(UserWarning, match="two seeds give different communities"):
+        sc.gravity_communities(flows(300, mixing=1, seed=0), seed=0)
+    with warnings.catch_warnings(action="error"):
+        sc.gravity_communities(flows(300, mixing=0.1, seed=0), seed=0)
+
+
+@pytest.mark.parametrize("convert", [nx.Graph, igraph.Graph.from_networkx])
+def test_flows_under_another_name_are_used_or_named(convert):
+    G = sc.generators.gravity_flows(60, seed=0)
+    groups, trips = list(nx.get_node_attributes(G, "group").values()), list(G.edges(data="weight"))
+
+    def q(*names, **options):
+        H = nx.create_empty_copy(G)
+        H.add_edges_from((u, v, {"road": "A1"} | dict.fromkeys(names, w)) for u, v, w in trips)
+        return sc.gravity_modularity(convert(H), groups, **options)
+
+    with warnings.catch_warnings(action="error"):
+        assert q("flow") == q("Flow", "km") == q("weight") != q()
+        assert q("tonnes", weight=None) == q()
+    with pytest.warns(UserWarning, match="weight='tonnes'"):
+        assert q("tonnes") == q()
 
 
 def test_drawn_flows_have_the_expected_mean(monkeypatch):

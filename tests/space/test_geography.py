@@ -5,7 +5,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from geopandas import GeoDataFrame, GeoSeries
 from oracles import EARTH_RADIUS, great_circles
+from pyproj import CRS
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.convert import find_geometry, read_geometry, wrap
@@ -48,6 +50,12 @@ LON, LAT, ONE_DEGREE = [179.5, -179.5], [0, 0], EARTH_RADIUS * np.pi / 180
         (igraph.Graph([(0, 1)], vertex_attrs={"lng": LON, "lat": LAT}), {}),
         (pair("epsg:4326", x=LON, y=LAT, z=[10, 900]), {}),
         (pair({"init": "EPSG:4326"}, x=LON, y=LAT), {"pos": ("x", "y")}),
+        *(
+            (pair(crs, x=LON, y=LAT), {})
+            for crs in ("EPSG:4283", 4674, CRS(4267), "EPSG:4326+5773")
+        ),
+        (pair("{'init': 'epsg:4326'}", x=LON, y=LAT), {}),
+        (pair(), {"pos": GeoDataFrame(geometry=GeoSeries.from_xy(LON, LAT), crs=4283)}),
         (pair("+proj=longlat +datum=WGS84", x=LON, y=LAT), {}),
         (pair(x=LON, y=LAT), {"box": "geographic"}),
         (pair(lon=LON, lat=LAT), {"pos": ("lat", "lon")}),
@@ -66,7 +74,10 @@ def test_degrees_are_recognised(G, keywords):
         (pair(lon=LON, lat=LAT), {"box": "flat"}),
         (pair("epsg:4326", x=LON, y=LAT), {"box": "flat"}),
         (pair("EPSG:32633", x=[0, 359], y=LAT, lon=LON, lat=LAT), {}),
-        (pair('PROJCRS["UTM", BASEGEOGCRS[ID["EPSG",4326]]]', x=LON, y=LAT), {}),
+        (pair(CRS("EPSG:32633").to_wkt(), x=LON, y=LAT), {}),
+        (pair(CRS("EPSG:25832+5783").to_wkt(), x=LON, y=LAT), {}),
+        (pair("epsg:4326"), {"pos": GeoSeries.from_xy(LON, LAT, crs=3857)}),
+        (pair("no such system", x=LON, y=LAT), {"box": "flat"}),
         (pair(x=LON, y=LAT, lon=[1], lat=[1]), {}),
         (pair(lon=[1, 2], lat=LAT), {"pos": {0: (0, 0), 1: (359, 0)}}),
     ],
@@ -81,6 +92,8 @@ def test_other_positions_stay_flat(G, keywords):
         (pair(lon=[35, 36], lat=[80, 139.7]), "latitude of node 1 is 139.7.*swapped"),
         (pair("epsg:4326", x=[4e5, 5e5], y=[6e6, 6e6]), "longitude of node 0.*not degrees"),
         (pair(lon=[1], lat=[1]), "position of node 1"),
+        (pair("no such system", x=LON, y=LAT), "cannot resolve the crs 'no such system'"),
+        (pair("EPSG:4807", x=LON, y=LAT), "angles in grad"),
     ],
 )
 def test_faulty_degrees_are_refused(G, message):

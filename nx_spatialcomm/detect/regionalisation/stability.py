@@ -14,7 +14,7 @@ STEP, _DOUBLING = 2**0.5, 2
 _LOST_SHARE = 0.1
 #: A border is a step if more than this share of the difference between its sides lies right at it.
 #: Bands two nodes wide on a slope have a half.
-_LEAST_JUMP = 0.6
+_LEAST_JUMP = 0.75
 
 
 def stable_step(ladder: list[Labels], nodes: Regions, values: Floats, patterned: bool) -> int:
