@@ -199,7 +199,7 @@ cdef int cut_by_all(
         other = &near.neighbours[k].offset
         length = squared_length(other)
         level = (length + (radius * radius - other.radius * other.radius)) / 2
-        square = level * abs(level) / length  # NaN for the particle itself
+        square = level * abs(level / length)  # NaN for the particle itself
         square = max(square, 0)
         unsorted[count] = Plane(other.x, other.y, other.z, level, square, near.neighbours[k].place)
         count += (length > 0) & (square > done) & (square <= limit)

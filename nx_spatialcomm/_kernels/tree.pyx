@@ -12,7 +12,7 @@ from libc.stdlib cimport free
 from .team cimport Team
 
 cdef enum:
-    LEAF_SIZE = 32
+    LEAF_SIZE = 48
     # Along an edge of a reduced cell, no nearest image or Voronoi neighbour is more steps away.
     MOST_STEPS = 3
 
