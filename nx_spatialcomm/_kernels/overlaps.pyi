@@ -1,4 +1,4 @@
-from ..core.arrays import Nodes, Offsets, Values
+from ..core.arrays import Floats, Nodes, Offsets, Values
 from .team import Team
 
 HUB_DEGREE: int
@@ -8,7 +8,10 @@ def extend_communities(
     indices: Nodes,
     coupling: Values,
     ranked: Offsets,
+    masses: Floats,
+    skews: Floats,
     missing: float,
+    least_mass: float,
     communities: list[Nodes],
     team: Team,
 ) -> list[list[int]]: ...

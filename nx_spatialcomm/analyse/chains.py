@@ -1,5 +1,7 @@
 """The gap factor, which tells branched force chains from straight or compact ones."""
 
+from __future__ import annotations
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
@@ -9,6 +11,7 @@ from ..convert.layers import refuse_space_time
 from ..convert.partitions import alone_if_untracked
 from ..convert.types import BoxLike, GraphLike, NodeValues, PartitionLike
 from ..core.arrays import Floats, Labels
+from ..core.docstrings import shares_parameters
 from ..core.graph import Edges, from_edges
 from ..core.partition import largest_first
 from ..space.geometry import Geometry
@@ -18,6 +21,7 @@ _MOST_PAIRS = 2_000_000
 _FEWEST_STARTS = 16
 
 
+@shares_parameters()
 def gap_factor(
     G: GraphLike,
     communities: PartitionLike,
@@ -34,10 +38,17 @@ def gap_factor(
 
     Parameters
     ----------
-    G : NetworkX graph, igraph.Graph or SciPy sparse matrix
-    communities : partition
-    pos, box
-        As in :func:`geometric_modularity`.
+    G, communities, pos, box
+
+    Returns
+    -------
+    float
+        Near 0 if the largest chains are straight or compact, and higher the more they branch.
+
+    References
+    ----------
+    D. S. Bassett, E. T. Owens, M. A. Porter, M. L. Manning and K. E. Daniels, Soft Matter 11, 2731
+    (2015).
 
     Examples
     --------

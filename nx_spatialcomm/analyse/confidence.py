@@ -1,5 +1,7 @@
 """How sure each node's place in a partition is."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from .. import convert
@@ -9,11 +11,14 @@ from ..convert.overloads import returns_node_values
 from ..convert.types import GraphLike, PerNode, Weight
 from ..core import checks, tasks
 from ..core.arrays import Labels
+from ..core.docstrings import shares_parameters
 from ..potts.models import Model, build
 from ..potts.solver import Problem
+from .quality import potts_energy
 
 
 @returns_node_values
+@shares_parameters(potts_energy)
 def node_confidence(
     G: GraphLike,
     resolution: float,
@@ -33,12 +38,10 @@ def node_confidence(
 
     Parameters
     ----------
-    G : NetworkX graph, igraph.Graph or SciPy sparse matrix
-    resolution : float
+    G, resolution, model
     replicas : int
         The number of independent solves.
-    model, weight, missing_weight, effort, seed, workers
-        As in :func:`potts_communities`.
+    weight, missing_weight, effort, seed, workers
 
     Returns
     -------

@@ -1,5 +1,7 @@
 """How long the clusters of a space-time graph last."""
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 
@@ -7,15 +9,23 @@ from .. import convert
 from ..convert.layers import read_layers
 from ..convert.partitions import UNTRACKED, read_membership
 from ..convert.types import GraphLike, PartitionLike
+from ..core.docstrings import shares_parameters
 from ..core.partition import largest_first
 from .matching import Matcher
 
 
+@shares_parameters()
 def cluster_lifetimes(G: GraphLike, communities: PartitionLike) -> pd.DataFrame:
     """Follow the communities of a :func:`space_time_graph` through time.
 
     A cluster lives on from frame to frame, in the same community or another, by the rules of
     :func:`track_communities`. An atom that is alone in its frame is no cluster.
+
+    Parameters
+    ----------
+    G : graph
+        From :func:`space_time_graph`.
+    communities
 
     Returns
     -------

@@ -1,14 +1,18 @@
 """Score a partition."""
 
+from __future__ import annotations
+
 from .. import convert
 from ..convert import layers
 from ..convert.types import BoxLike, GraphLike, NodeValues, PartitionLike, Weight
 from ..core import checks
+from ..core.docstrings import shares_parameters
 from ..potts.models import Model, build
 from ..potts.modularity import GeometricModularity
 from ..potts.slices import sliced_terms
 
 
+@shares_parameters()
 def potts_energy(
     G: GraphLike,
     communities: PartitionLike,
@@ -24,20 +28,22 @@ def potts_energy(
     γ|w| if w ≤ 0, and γb if none does. Self-loops do not count, parallel edges add up, and a
     directed graph gives half the sum over ordered pairs.
 
+    In the constant model each pair adds γ − w, with w = 0 if no edge joins it. For modularity it
+    adds γ k_i k_j / 2m − w, where k is a node's positive strength and 2m the sum of all k.
+
     Parameters
     ----------
-    G : NetworkX graph, igraph.Graph or SciPy sparse matrix
-    communities : partition
-        Sets of nodes, a ``VertexClustering``, a label for each node, or a node-to-label dict.
+    G, communities
     resolution : float
-        γ.
+        γ: the larger, the more a pair within a community costs.
     model : {"absolute", "constant", "modularity"}
-        In the constant model each pair adds γ − w, with w = 0 if no edge joins it. For modularity
-        it adds γ k_i k_j / 2m − w, where k is a node's positive strength and 2m the sum of all k.
-    weight : str or None
-        The edge attribute that holds w. With None, every edge weighs 1.
-    missing_weight : float, optional
-        b. By default the graph's attribute of this name, or else 1.
+        The absolute Potts model, the constant one (CPM), or Newman and Girvan's.
+    weight, missing_weight
+
+    Returns
+    -------
+    float
+        The sum over all pairs within communities.
 
     References
     ----------
@@ -57,6 +63,7 @@ def potts_energy(
     return energy.terms(labels).energy(resolution)
 
 
+@shares_parameters()
 def geometric_modularity(
     G: GraphLike,
     communities: PartitionLike,
@@ -70,22 +77,16 @@ def geometric_modularity(
 
     With s = (k_i + k_j)/2 − ⟨k⟩, a pair's coupling J is s on an edge, −|s| on a non-edge closer
     than x_c, and otherwise 0. Then Q = (1/m) Σ J (2δ − 1) over pairs. Weights play no part.
+    x_c is 1.05 (R_i + R_j), or the `cutoff`.
 
     Parameters
     ----------
-    G : NetworkX graph, igraph.Graph or SciPy sparse matrix
-    communities : partition
-        Sets of nodes, a ``VertexClustering``, a label for each node, or a node-to-label dict.
-    pos : str, tuple of str, dict, array or igraph Layout, optional
-        By default the node attributes ``lon`` and ``lat``, or ``pos``, or ``x``, ``y`` and ``z``.
-    radius : str, float, dict or array, optional
-        By default the node attribute ``radius``. x_c is 1.05 (R_i + R_j).
-    cutoff : float, optional
-        One x_c for all pairs; by default the graph attribute ``cutoff``. With neither radii nor
-        cutoff, x_c is 1.05 median edge lengths.
-    box : Box, array_like, "geographic" or "flat", optional
-        By default the graph attribute ``box``. With "geographic", positions are longitude and
-        latitude in degrees, and lengths are kilometres: see :doc:`geography`.
+    G, communities, pos, radius, cutoff, box
+
+    Returns
+    -------
+    float
+        Q. It is 0 for every partition of a regular graph.
 
     References
     ----------

@@ -1,5 +1,7 @@
 """Follow communities through the frames of a trajectory."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from itertools import repeat
@@ -50,12 +52,12 @@ class Tracks:
         return pd.DataFrame(self.size_rows, columns=["frame", "community", "size"])
 
     @property
-    def lifetimes(self) -> "pd.Series[int]":
+    def lifetimes(self) -> pd.Series[int]:
         """For each id, the number of frames from the first that has it to the last."""
         frames = self.sizes.groupby("community")["frame"]
         return (frames.max() - frames.min() + 1).rename("lifetime")
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the sizes through time with the events, and return the Figure."""
         from ..plotting.tracks import plot_tracks
 
@@ -67,14 +69,14 @@ class Tracks:
 
 
 def track_communities(
-    frames: "Iterable[PartitionLike | SampleLike]",
+    frames: Iterable[PartitionLike | SampleLike],
     method: Callable[..., PartitionLike] | None = None,
     *,
     nodes: Iterable[SampleLike] | None = None,
     min_size: int = 2,
     memory: int = 1,
     warm_start: bool = False,
-    executor: "Where | None" = None,
+    executor: Where | None = None,
     progress: bool | None = None,
     **options: Any,
 ) -> Tracks:
@@ -105,12 +107,13 @@ def track_communities(
         Spread the frames over it. The result is the same.
     progress : bool, optional
         Show a progress bar; by default, on long runs in a terminal or a notebook.
-    **options
+    **options : dict
         For `method`, such as ``resolution``. A ``seed`` is the same for every frame.
 
     Returns
     -------
     Tracks
+        Each frame's persistent ids, with the sizes, lifetimes and events of the communities.
 
     Examples
     --------

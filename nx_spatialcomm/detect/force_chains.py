@@ -1,5 +1,7 @@
 """Force chains: the contacts of a packing that carry its load."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from .. import convert
@@ -8,16 +10,20 @@ from ..convert.layers import contacts, refuse_space_time
 from ..convert.overloads import returns_partition
 from ..convert.types import BoxLike, GraphLike, NodeValues, Partition, Weight
 from ..core import checks, tasks
+from ..core.docstrings import shares_parameters
 from ..core.graph import Graph
 from ..potts import solver
 from ..potts.hamiltonian import geographic
 
 _RESOLUTIONS = [tenths / 10 for tenths in range(1, 22)]
 _SMOOTHING = [1, 2, 3, 2, 1]
+#: The top of the curve is this deep: about as much as one seed differs from another.
+_TOP = 0.08
 _PAIRS_PER_RESOLUTION = 100_000
 
 
 @returns_partition
+@shares_parameters()
 def force_chains(
     G: GraphLike,
     resolution: float | None = 1,
@@ -31,27 +37,30 @@ def force_chains(
 ) -> Partition:
     """Find force chains: connected groups whose contacts carry more than the mean force.
 
-    It minimises −Σ (f − γ⟨f⟩) over the contacts within communities. Particles in no chain come
-    out alone.
+    It minimises H = −Σ (f − γ⟨f⟩) over the contacts within communities. Particles in no chain
+    come out alone.
 
     Parameters
     ----------
     G : NetworkX graph, igraph.Graph or SciPy sparse matrix
+        The contacts, with their forces.
     resolution : float or None
         γ, the force in units of the mean above which a contact binds. With None it is
         :func:`chain_resolution`, at which the chains are most branched.
     weight : str
         The edge attribute that holds the normal force. A matrix without one may hold the forces as
         its values; if those only mark contacts, or are pair energies, that is an error.
-    effort, seed, workers
-        As in :func:`potts_communities`.
-    pos, box
-        As in :func:`geometric_modularity`. They serve to choose a resolution.
+    effort, seed, workers, pos, box
 
     Returns
     -------
     partition
-        As from :func:`potts_communities`.
+        Largest community first: a list of sets for NetworkX, a ``VertexClustering`` whose
+        ``quality`` is H for igraph, and a label array for a matrix.
+
+    See Also
+    --------
+    gap_factor : How branched the chains are.
 
     References
     ----------
@@ -73,6 +82,7 @@ def force_chains(
     return source.answer(*_solve(_forces(source, weight), gamma, effort, seed, workers))
 
 
+@shares_parameters(force_chains)
 def chain_resolution(
     G: GraphLike,
     *,
@@ -85,7 +95,17 @@ def chain_resolution(
 ) -> float:
     """Return the γ, of 0.1, 0.2, … 2.1, at which the :func:`gap_factor` of the chains peaks.
 
-    The arguments are those of :func:`force_chains`. If no γ gives a chain, the result is 1.
+    The curve of one packing is ragged, and its top is broad. So this is the middle of that top,
+    which hardly depends on the seed or on the order of the particles.
+
+    Parameters
+    ----------
+    G, weight, effort, seed, workers, pos, box
+
+    Returns
+    -------
+    float
+        γ, in units of the mean force. If no γ gives a chain, it is 1.
 
     Examples
     --------
@@ -106,7 +126,9 @@ def chain_resolution(
         return 1.0
     # The paper averages over many packings. One packing's curve is ragged, so it is smoothed.
     total, count = (np.convolve(v, _SMOOTHING, "same") for v in (np.nan_to_num(factors), chained))
-    return _RESOLUTIONS[np.argmax(np.where(chained, total / np.maximum(count, 1), -np.inf))]
+    smooth = np.where(chained, total / np.maximum(count, 1), -np.inf)
+    heights = (smooth - (smooth.max() - _TOP)).clip(0)
+    return round(float(np.average(_RESOLUTIONS, weights=heights)), 1)
 
 
 def _forces(source: convert.Source, weight: Weight) -> Graph:

@@ -1,11 +1,14 @@
 """The partition of highest geometric modularity."""
 
+from __future__ import annotations
+
 from .. import convert
 from ..convert.layers import refuse_space_time
 from ..convert.overloads import returns_partition
 from ..convert.types import BoxLike, GraphLike, NodeValues, Partition
 from ..core import checks, tasks
 from ..core.arrays import ONES
+from ..core.docstrings import shares_parameters
 from ..core.graph import from_edges
 from ..potts import solver
 from ..potts.hamiltonian import ferromagnet
@@ -13,6 +16,7 @@ from ..potts.modularity import GeometricModularity
 
 
 @returns_partition
+@shares_parameters()
 def geometric_communities(
     G: GraphLike,
     *,
@@ -27,25 +31,35 @@ def geometric_communities(
 ) -> Partition:
     """Find the partition of highest :func:`geometric_modularity`.
 
+    That is Q = (1/m) Σ J_ij (2δ_ij − 1), in which J binds neighbours that have more contacts than
+    the mean, and parts those that have fewer.
+
     It needs no resolution, and finds grains of very different sizes at once. Each crystal grain
     comes out whole, and the particles of disordered seams come out alone. On a perfect periodic
     crystal, where Q is flat, each connected piece is one community.
 
     Parameters
     ----------
-    G : NetworkX graph, igraph.Graph or SciPy sparse matrix
+    G
     min_size : int
         Absorb smaller fragments into an adjacent grain. A fragment that no path of edges joins to
         a grain, such as a rattler, stays apart.
-    effort, seed, workers
-        As in :func:`potts_communities`.
-    pos, radius, cutoff, box
-        As in :func:`geometric_modularity`.
+    effort, seed, workers, pos, radius, cutoff, box
 
     Returns
     -------
     partition
-        As from :func:`potts_communities`. For igraph, ``quality`` is Q.
+        Largest community first: a list of sets for NetworkX, a ``VertexClustering`` whose
+        ``quality`` is Q for igraph, and a label array for a matrix.
+
+    See Also
+    --------
+    grain_communities : Grains by their orientation, from positions alone.
+    potts_communities : On contacts, the Potts partition that Q ranks highest.
+
+    References
+    ----------
+    R. Kishore, A. K. Gogineni, Z. Nussinov and K. K. Sahu, Sci. Rep. 9, 2631 (2019).
 
     Examples
     --------

@@ -55,7 +55,7 @@ def choose_level(
 
     The graph is solved at about a dozen resolutions γ, and the partition of highest merit is kept:
 
-        merit = q (q/2 + P),  P = ∫ s⁶ d ln γ
+        merit = q²/2 + P min(q/0.8, 1)²,  P = ∫ s⁶ d ln γ
 
     Here q is its modularity, as a share of the highest, and s is its similarity to the partition
     found at γ, so that the persistence P says how long it lasts. Contacts between particles are

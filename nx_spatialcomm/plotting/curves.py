@@ -42,7 +42,7 @@ class Scanned(Columns, Protocol):
 
 
 def plot_scan(scan: Scanned) -> "Figure":
-    """Draw the measures in the manner of Fig. 4 of the review."""
+    """Draw the measures against γ, with the levels shaded."""
     pyplot = checks.require("matplotlib.pyplot", "plot")
     figure, axes = pyplot.subplots(4, sharex=True, figsize=(7, 9), layout="constrained")
     counts, similarity, bits, modularity = axes
@@ -92,7 +92,7 @@ def _plot_means(ax: "Axes", scan: Columns, **labels: str) -> None:
 
 
 def plot_phase_diagram(diagram: Columns) -> "Figure":
-    """Draw the measures in the manner of Figs. 7 and 8 of the review."""
+    """Draw four measures over γ and the temperature, with the phases marked."""
     pyplot = checks.require("matplotlib.pyplot", "plot")
     figure, axes = pyplot.subplots(
         2, 2, sharex=True, sharey=True, figsize=(9, 7.5), layout="constrained"

@@ -7,14 +7,15 @@ import numpy as np
 
 from ..core.arrays import Floats
 from .persistence import Similarities
-from .point import AGREED, VARIANT, Point
+from .point import AGREED, LEAST_WIDTH, Point
 
 GEOMETRIC, MODULARITY, REPLICAS = RANKINGS = ("geometric_modularity", "modularity", "replicas")
 #: What a graph of contacts is of. Other graphs have None.
 Material: TypeAlias = Literal["crystal", "disordered"] | None
 
-#: The persistence granted at the peak of modularity, so that the peak wins where nothing lasts.
-BASE_PERSISTENCE = 0.5
+#: From this share of the peak, modularity hardly tells partitions apart, and persistence counts in
+#: full. Far below it, a partition only cuts off a peninsula, or crosses one river among roads.
+NEAR_PEAK = 0.8
 
 
 class Choice(NamedTuple):
@@ -58,7 +59,9 @@ def merits(points: list[Point], by: str) -> Floats:
     values = _column(points, MODULARITY if by == REPLICAS else by)
     if by == REPLICAS and values.max() > 0:
         share = (values / values.max()).clip(0)
-        values = share * (BASE_PERSISTENCE * share + [point.persistence for point in points])
+        persistence = np.array([point.persistence for point in points])
+        # The peak is granted as much persistence as a level needs, so it wins where nothing lasts.
+        values = LEAST_WIDTH * share**2 + persistence * np.minimum(share / NEAR_PEAK, 1) ** 2
     passed_over = np.array([len(point.support) == len(point.labels) for point in points])
     if "cut" in points[0].measures and ((cuts := _column(points, "cut"))[~passed_over] < 0).any():
         passed_over |= cuts == 0
@@ -67,7 +70,7 @@ def merits(points: list[Point], by: str) -> Floats:
 
 def highest(values: Floats) -> int:
     """Return the middle of the places with the top value."""
-    top = np.flatnonzero(np.isclose(values, values.max(), rtol=1e-9, atol=0))
+    top = np.flatnonzero(values >= values.max() - 1e-9 * abs(values.max()))
     return int(top[len(top) // 2])
 
 
@@ -80,7 +83,7 @@ def representative(points: list[Point], best: int, similarity: Similarities) -> 
     """
     variants = [best]
     for side in (range(best - 1, -1, -1), range(best + 1, len(points))):
-        variants += takewhile(lambda i: similarity(points[best], points[i]) > VARIANT, side)
+        variants += takewhile(lambda i: similarity(points[best], points[i]) > AGREED, side)
     variants = sorted(i for i in variants if i == best or not points[i].one_with_strays)
     if not points[best].lasts:
         shown = np.count_nonzero(points[best].standing >= 0)

@@ -18,7 +18,7 @@ from ..core.partition import encode, largest_first
 from ..potts import models
 from ..potts.hamiltonian import Hamiltonian
 from ..potts.schedule import FEWEST_NODES_TO_DRAFT
-from ..potts.solver import Mode, Problem, lowest
+from ..potts.solver import Layout, Mode, Problem, layout_of, lowest
 from .point import Point
 
 REPLICAS = 8
@@ -36,20 +36,28 @@ class Ensemble(NamedTuple):
     effort: int
     coupled: bool
     seed: int
+    #: The order of nodes for `mean`, found once for all drafts.
+    layout: Layout
 
     @property
     def work(self) -> int:
         return self.models[0].size * self.replicas * self.trials * self.effort
 
     @property
-    def draft(self) -> Mode:
-        """Drafts agree as well as full solves do, but on a small graph they save little."""
-        return Mode.DRAFT if self.mean.node_count >= FEWEST_NODES_TO_DRAFT else Mode.FULL
+    def large(self) -> bool:
+        """Whether drafts, which agree as well as full solves do, save enough to be used."""
+        return self.mean.node_count >= FEWEST_NODES_TO_DRAFT
+
+    def overall(self, resolution: float) -> Problem:
+        return Problem(self.mean, resolution, self.effort, layout=self.layout)
 
     def problem(self, replica: int, resolution: float, temperature: float = 0) -> Problem:
-        return Problem(
-            self.models[replica % len(self.models)], resolution, self.effort, temperature
-        )
+        model = self.models[replica % len(self.models)]
+        return self.overall(resolution)._replace(model=model, temperature=temperature)
+
+    def draft(self, replica: int, resolution: float) -> Problem:
+        mode = Mode.DRAFT if self.large else Mode.FULL
+        return self.problem(replica, resolution)._replace(mode=mode, effort=1)
 
 
 def make_ensemble(
@@ -71,7 +79,8 @@ def make_ensemble(
     each = [models.build(model, frame, missing_weight) for frame in frames]
     mean = models.mean_model(model, each)
     trials, effort = checks.integer("trials", trials), checks.integer("effort", effort)
-    return Ensemble(each, mean, replicas, trials, effort, coupled, tasks.root_seed(seed))
+    layout = layout_of(mean, frames[0].source.workers)
+    return Ensemble(each, mean, replicas, trials, effort, coupled, tasks.root_seed(seed), layout)
 
 
 def axis_values(name: str, values: ArrayLike | Iterable[float]) -> Floats:
@@ -89,17 +98,17 @@ def axis_values(name: str, values: ArrayLike | Iterable[float]) -> Floats:
 def measure(ensemble: Ensemble, item: tuple[int, float], team: Team) -> Point:
     """Solve every replica at one resolution. Only the lowest partition outlives the call."""
     index, resolution = item
-    mode = ensemble.draft if ensemble.effort == 1 else Mode.FULL
+    problem = ensemble.draft if ensemble.effort == 1 else ensemble.problem
     solutions = [
-        ensemble.problem(replica, resolution)
-        ._replace(mode=mode)
-        .best_of(ensemble.trials, tasks.child_seed(ensemble.seed, index, replica), team)
+        problem(replica, resolution).best_of(
+            ensemble.trials, tasks.child_seed(ensemble.seed, index, replica), team
+        )
         for replica in range(ensemble.replicas)
     ]
     # Agreement is measured before replicas share anything, or it would be inflated.
     replicas = [solution.labels for solution in solutions]
     seed = tasks.child_seed(ensemble.seed, index)
-    overall = Problem(ensemble.mean, resolution, ensemble.effort)
+    overall = ensemble.overall(resolution)
     if len(ensemble.models) > 1:  # judge each frame's partition on the mean of all frames
         solutions = [overall._replace(mode=Mode.SETTLE).solve(seed, team, s) for s in replicas]
     best = overall.solve(seed, team, lowest(solutions).labels)
@@ -124,7 +133,7 @@ def make_point(problem: Problem, labels: Labels, replicas: list[Labels], team: T
 def borrow(ensemble: Ensemble, item: tuple[Point, Labels], team: Team) -> Point:
     """Give a point a partition from another resolution, made a local minimum at its own."""
     point, borrowed = item
-    problem = Problem(ensemble.mean, point.resolution, mode=Mode.SETTLE)
+    problem = ensemble.overall(point.resolution)._replace(mode=Mode.SETTLE)
     labels = largest_first(problem.solve(ensemble.seed, team, borrowed).labels)
     likeness, match = Overlaps(labels).best_matches(point.labels)
     terms = ensemble.mean.terms(labels, team)

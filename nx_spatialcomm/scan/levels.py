@@ -12,7 +12,7 @@ import numpy as np
 from ..core.information import agreement
 from .choice import REPLICAS, highest, merits, representative
 from .persistence import Similarities
-from .point import AGREED, LEAST_WIDTH, VARIANT, Point, log_resolutions
+from .point import AGREED, LEAST_WIDTH, Point, log_resolutions
 
 
 class Plateau(NamedTuple):
@@ -36,7 +36,7 @@ def plateaus(points: list[Point]) -> list[Plateau]:
         plateau = around(points, centre if centre in free else best, free)
         free -= set(range(plateau.first, plateau.last + 1))
         levels = (points[other.centre].labels for other in found if other.strong)
-        if all(agreement(points[plateau.centre].labels, other) <= VARIANT for other in levels):
+        if all(agreement(points[plateau.centre].labels, other) <= AGREED for other in levels):
             found.append(plateau)
     return found
 
@@ -46,8 +46,8 @@ def around(points: list[Point], centre: int, free: Container[int]) -> Plateau:
     likeness = {centre: 1.0}
     for direction in (-1, 1):
         i = centre + direction
-        while i in free and (alike := agreement(points[centre].labels, points[i].labels)) > VARIANT:
-            likeness[i], i = (alike - VARIANT) / (1 - VARIANT), i + direction
+        while i in free and (alike := agreement(points[centre].labels, points[i].labels)) > AGREED:
+            likeness[i], i = (alike - AGREED) / (1 - AGREED), i + direction
     first, last, logs = min(likeness), max(likeness), log_resolutions(points)
     steps = np.diff(np.concatenate([logs[:1], (logs[1:] + logs[:-1]) / 2, logs[-1:]]))
     # Agreement counts so steeply that a wide plateau cannot make up for a disputed one.

@@ -1,5 +1,7 @@
 """The phase diagram of a community detection problem, over resolution and temperature."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -12,6 +14,7 @@ from ..convert import read_frames
 from ..convert.types import GraphLike, Weight
 from ..core import checks, tasks
 from ..core.arrays import Floats
+from ..core.docstrings import shares_parameters
 from ..core.information import replica_statistics
 from ..core.partition import community_count, largest_first
 from ..potts.models import Model
@@ -19,6 +22,7 @@ from ..potts.solver import lowest
 from . import executors
 from .ensemble import Ensemble, axis_values, make_ensemble
 from .point import AGREED
+from .run import resolution_scan
 from .table import Table
 
 if TYPE_CHECKING:
@@ -53,7 +57,7 @@ class PhaseDiagram(Table):
         """The temperatures, ascending."""
         return self["temperature"][:, 0]
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw NMI, entropy, energy and susceptibility, with the phases, and return the Figure."""
         from ..plotting.curves import plot_phase_diagram
 
@@ -64,8 +68,9 @@ class PhaseDiagram(Table):
         return [f"Phase diagram of {columns} resolutions by {rows} temperatures"]
 
 
+@shares_parameters(resolution_scan)
 def phase_diagram(
-    G: "GraphLike | Iterable[GraphLike]",
+    G: GraphLike | Iterable[GraphLike],
     resolutions: ArrayLike | Iterable[float],
     temperatures: ArrayLike | Iterable[float],
     *,
@@ -77,25 +82,30 @@ def phase_diagram(
     missing_weight: float | None = None,
     seed: tasks.Seed | None = None,
     workers: int | None = None,
-    executor: "executors.Where | None" = None,
+    executor: executors.Where | None = None,
     progress: bool | None = None,
 ) -> PhaseDiagram:
     """Map where a graph's communities are easy, hard or impossible to find.
 
     Parameters
     ----------
-    G : graph, or sequence of graphs on the same nodes
-    resolutions, temperatures : array_like
-        Temperatures are in units of edge weight. With ``[0]`` alone, this measures the
-        computational susceptibility of the plain solver.
+    G
+    resolutions : array_like
+        The values of γ.
+    temperatures : array_like
+        In units of edge weight. With ``[0]`` alone, this measures the computational susceptibility
+        of the plain solver.
+    model : {"absolute", "constant", "modularity"}
+        The absolute Potts model, the constant one (CPM), or Newman and Girvan's.
+    replicas
     trials : int
         The susceptibility compares the best of this many solves with a single one.
-    model, replicas, effort, weight, missing_weight, seed, workers, executor, progress
-        As in :func:`resolution_scan`.
+    effort, weight, missing_weight, seed, workers, executor, progress
 
     Returns
     -------
     PhaseDiagram
+        The measures and the phase at each temperature and resolution.
 
     References
     ----------

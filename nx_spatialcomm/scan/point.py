@@ -10,16 +10,12 @@ from numpy.typing import NDArray
 from ..core.arrays import Floats, Labels, Offsets
 from ..potts.hamiltonian import Terms
 
-#: The agreement among replicas that a level needs.
+#: Replicas agree, and partitions or single communities are variants of one, from this likeness.
 AGREED = 0.85
 #: How much of ln γ a level must last, beyond chance.
 LEAST_WIDTH = 0.5
-#: Islands and cliques last to the end of any scan. Stability past this counts for nothing.
-MOST_STABLE = 0.999
 #: A community below this share of the largest is an island beside it.
 ISLAND = 0.1
-#: Partitions, or single communities, that are more similar than this are variants of one.
-VARIANT = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,23 +49,23 @@ class Point:
     @property
     def typical_size(self) -> float:
         """The geometric mean, over the nodes that have edges, of the size of their community."""
-        return math.exp(self.sizes @ np.log(self.sizes) / self._linked)
+        return math.exp(self.sizes @ np.log(self.sizes) / self.linked)
 
     @property
     def chance_width(self) -> float:
         """How much of ln γ any sample stays in k parts, before it pays to have k + 1."""
-        return math.log1p(self.typical_size / self._linked) / 2
+        return math.log1p(self.typical_size / self.linked) / 2
 
     @property
     def persistence(self) -> float:
-        """How much of ln γ it lasts beyond chance; or if more, the share of its standing parts.
+        """How much of ln γ it lasts; or if more, the share of its standing parts.
 
         A mean over all nodes would hide a clique in a random graph, or a nucleus in a glass.
         """
         out = np.flatnonzero(self.standing >= 0)
-        widths = -np.log1p(-self.stability[out].clip(max=MOST_STABLE))
-        parts = float(self.sizes[out] @ widths) / self._linked
-        return max(self.measures["persistence"] - self.chance_width, parts)
+        widths = -np.log1p(-self.stability[out] * (1 - 1e-12))
+        parts = float(self.sizes[out] @ widths) / self.linked
+        return max(self.measures["persistence"], parts)
 
     @property
     def uncut(self) -> bool:
@@ -86,7 +82,7 @@ class Point:
     def one_with_strays(self) -> bool:
         """Whether it is one community, with no more beside it than any graph sheds."""
         largest, second, *_ = *self.sizes[:2].tolist(), 0, 0
-        return bool(second < 2 or second < min(largest / 4, math.log2(self._linked)))
+        return bool(second < 2 or second < min(largest / 4, math.log2(self.linked)))
 
     @property
     def dust(self) -> bool:
@@ -100,7 +96,8 @@ class Point:
         return enough and not (self.one_with_strays or self.dust)
 
     @property
-    def _linked(self) -> int:
+    def linked(self) -> int:
+        """The number of nodes that have edges, or 1 if there are none."""
         return max(len(self.labels) - self.isolated, 1)
 
     def mean_over_nodes(self, values: Floats) -> float:

@@ -4,9 +4,10 @@ It makes one draft at each resolution. Drafts are independent, so where neighbou
 is both the agreement of replicas and a plateau. More are spent only beside the best.
 """
 
+import math
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -15,19 +16,17 @@ from .._kernels.team import Team
 from ..core import tasks
 from ..core.arrays import Flags
 from ..core.partition import community_count, largest_first
-from ..potts.solver import Mode, Problem, Solution, lowest
-from .choice import GEOMETRIC, MODULARITY, REPLICAS, Choice, choose, merits
+from ..potts.solver import Mode, Solution, lowest
+from .choice import GEOMETRIC, MODULARITY, NEAR_PEAK, REPLICAS, Choice, choose, merits
 from .ensemble import Ensemble, make_point
 from .persistence import STEEPNESS, Similarities, measure_persistence
-from .point import VARIANT, Point
+from .point import AGREED, Point
 from .resolutions import MOST_STEPS, REFINEMENTS, STEP, Span, midpoint, span_of
 from .scores import Scorer
 from .standing import with_stabilities
 
-#: Finer resolutions are tried until modularity falls below this share of its peak.
-LEAST_SHARE = 0.5
-#: The gaps that each refinement halves. A peak needs only the two beside it.
-GAPS = 4
+#: Steps are halved beside this many of the best points. A peak needs only one.
+RIVALS = 4
 
 
 def search_level(
@@ -39,9 +38,12 @@ def search_level(
     """Return the drafts and the choice among them, whose point is solved in full."""
     model, numbers, points = ensemble.mean, count(), list[Point]()
 
+    # A small graph cannot average out an unlucky solve, but can afford a second.
+    tries = 1 if ensemble.large or scorer.material else 2
+
     def draft(item: tuple[int, float], team: Team) -> Point:
         seed, gamma = tasks.child_seed(ensemble.seed, item[0], 0), item[1]
-        labels = largest_first(Problem(model, gamma, mode=ensemble.draft).solve(seed, team).labels)
+        labels = largest_first(ensemble.draft(0, gamma).best_of(tries, seed, team).labels)
         support = np.ones(community_count(labels))
         point = Point(gamma, labels, model.terms(labels, team), {"agreement": np.nan}, support)
         return scorer.score(point, team)
@@ -57,15 +59,10 @@ def search_level(
     while span and len(points) < 2 * MOST_STEPS and (further := _further(points, span, score)):
         add(further)
     similarity = Similarities()
-    for done in count():
+    for rounds in count():
         measure_persistence(points, similarity)
         best, ranking, _ = choose(points, similarity, by, scorer.material)
-        # In a correlation matrix, all that is worth having may lie within a factor of two.
-        worthy = _fair(points).sum()
-        narrow = done < 2 * REFINEMENTS and worthy <= GAPS and not points[best].lasts
-        if not (done < REFINEMENTS or narrow) or not (
-            more := _in_doubt(points, ranking, similarity)
-        ):
+        if _settled(points, best, rounds) or not (more := _in_doubt(points, ranking, similarity)):
             break
         add(more)
     points = with_stabilities(points, model)
@@ -86,17 +83,31 @@ def _further(points: list[Point], span: Span, score: str) -> list[float]:
 
 
 def _fair(points: list[Point]) -> Flags:
-    """Flag the points that have a fair share of the highest modularity, if any is above zero."""
+    """Flag the points with enough modularity to be chosen, should they last long."""
     modularity = merits(points, MODULARITY)
-    return (modularity >= LEAST_SHARE * modularity.max()) | (modularity.max() <= 0)
+    return (modularity >= NEAR_PEAK / 2 * modularity.max()) | (modularity.max() <= 0)
+
+
+def _settled(points: list[Point], best: int, rounds: int) -> bool:
+    """Whether the steps have been halved often enough.
+
+    A level that lasts for two of the first steps needs no closer look. In a correlation matrix,
+    though, all that is worth having may lie within a factor of two.
+    """
+    if points[best].lasts:
+        return rounds >= REFINEMENTS or points[best].persistence > 2 * math.log(STEP)
+    narrow = not _fair(points)[max(best - 1, 0) : best + 2].all()
+    return rounds >= (1 + narrow) * REFINEMENTS
 
 
 def _in_doubt(points: list[Point], by: str, similarity: Similarities) -> list[float]:
     """Return the middles of the gaps beside the best points, where the partition changes."""
-    merit = merits(points, by)
-    order = np.argsort(-np.maximum(merit[:-1], merit[1:]), kind="stable")
-    gaps = [(points[i], points[i + 1]) for i in order[: GAPS if by == REPLICAS else 2]]
-    changing = [(a, b) for a, b in gaps if similarity(a, b) ** STEEPNESS < VARIANT]
+    best = np.argsort(-merits(points, by), kind="stable")[
+        : RIVALS if by == REPLICAS else 1
+    ].tolist()
+    starts = {*best, *(i - 1 for i in best)}
+    gaps = [gap for i, gap in enumerate(pairwise(points)) if i in starts]
+    changing = [(a, b) for a, b in gaps if similarity(a, b) ** STEEPNESS < AGREED]
     return [midpoint(a.resolution, b.resolution) for a, b in changing]
 
 
@@ -104,7 +115,7 @@ def _solved(
     draft: Point, by: str, ensemble: Ensemble, scorer: Scorer, workers: int | None
 ) -> Point:
     """Return the better of the finished draft and a fresh solve, with their agreement."""
-    problem, seed = Problem(ensemble.mean, draft.resolution, ensemble.effort), ensemble.seed
+    problem, seed = ensemble.overall(draft.resolution), ensemble.seed
 
     def afresh(team: Team) -> Solution:
         solutions = (problem.solve(tasks.child_seed(seed, i), team) for i in range(ensemble.trials))
@@ -134,6 +145,6 @@ def _solved(
     return replace(
         point,
         measures=draft.measures | point.measures,
-        stability=stability * (jaccard > VARIANT),
-        standing=np.where(jaccard > VARIANT, standing, -1),
+        stability=stability * (jaccard > AGREED),
+        standing=np.where(jaccard > AGREED, standing, -1),
     )

@@ -5,7 +5,6 @@ one, or a nucleus in a glass. Chance makes lasting communities too, such as the 
 points, but in every degree of stability. So a community stands out only above a gap.
 """
 
-import math
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,15 +15,13 @@ from .._kernels.labels import Overlaps
 from ..core.arrays import Flags, Floats, Labels, Offsets
 from ..potts.hamiltonian import Hamiltonian
 from .levels import Plateau
-from .point import MOST_STABLE, VARIANT, Point, log_resolutions
+from .point import AGREED, Point, log_resolutions
 
 #: A community that stands out needs this width times the root of its size. A clique of 5 must last
-#: while γ grows 90-fold, and a nucleus of 100 while it grows 2.7-fold, as must any larger one.
-_LEAST_STRENGTH, _LARGE = 10, 100
+#: while γ grows 90-fold, and a nucleus of 100 while it grows 2.7-fold.
+_LEAST_STRENGTH = 10
 #: It is this many times as wide as each rival: any other at its resolutions, unless far smaller.
 _GAP = 3
-#: It stands out at the points where its size is this close to its usual one.
-_SIZE_SLACK = 0.03
 
 
 class _Tracks(NamedTuple):
@@ -45,7 +42,7 @@ def with_stabilities(points: list[Point], model: Hamiltonian) -> list[Point]:
         usual = np.median([sizes[i][community] for i, community in places])
         errors = np.array([abs(sizes[i][community] - usual) for i, community in places])
         for (i, community), error in zip(places, errors, strict=True):
-            if error <= errors.min() + _SIZE_SLACK * usual:
+            if error <= errors.min():
                 standing[i][community] = number
     return [
         replace(point, stability=-np.expm1(-tracks.widths[track]), standing=numbers)
@@ -59,9 +56,9 @@ def _follow(points: list[Point]) -> _Tracks:
     tracks = [np.arange(count)]
     for (last, point), step in zip(pairwise(points), np.diff(log_resolutions(points)), strict=True):
         jaccard, match = Overlaps(point.labels).best_matches(last.labels)
-        same = jaccard > VARIANT
+        same = jaccard > AGREED
         track = np.where(same, tracks[-1][match], count + np.cumsum(~same) - 1)
-        likeness = (jaccard - VARIANT).clip(0) / (1 - VARIANT)
+        likeness = (jaccard - AGREED).clip(0) / (1 - AGREED)
         widths[track] += step * likeness * (point.support * last.support[match]) ** 2
         tracks.append(track)
         count += int((~same).sum())
@@ -72,16 +69,16 @@ def _standing_out(
     points: list[Point], sizes: list[Offsets], tracks: _Tracks, model: Hamiltonian
 ) -> list[list[tuple[int, int]]]:
     """Return the (point, community) pairs of each track that stands out."""
-    widths = tracks.widths.clip(max=-math.log1p(-MOST_STABLE))
+    widths = tracks.widths
     # Neither the bulk of the graph, nor pairs and triangles, are candidates or rivals.
-    counted = [np.flatnonzero((size > 3) & (2 * size <= model.node_count)) for size in sizes]
+    counted = [np.flatnonzero((size > 3) & (2 * size <= points[0].linked)) for size in sizes]
     at = np.repeat(np.arange(len(points)), [len(chosen) for chosen in counted])
     community = np.concatenate(counted)
     track = np.concatenate([of[chosen] for of, chosen in zip(tracks.of, counted, strict=True)])
     size = np.concatenate([of[chosen] for of, chosen in zip(sizes, counted, strict=True)])
 
     out = np.zeros(len(widths), bool)
-    out[track[widths[track] * np.sqrt(size.clip(max=_LARGE)) >= _LEAST_STRENGTH]] = True
+    out[track[widths[track] * np.sqrt(size) >= _LEAST_STRENGTH]] = True
     while out.any():
         # Communities come largest first, so the rivals of each are a run from its point's start.
         beaten = np.zeros(len(widths), bool)

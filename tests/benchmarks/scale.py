@@ -1,7 +1,6 @@
 """Large graphs: threads, growth with size, and whole scans."""
 
 import tempfile
-import warnings
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +9,6 @@ import peers
 from harness import duration, in_new_process, peak_bytes, table, timed
 from inputs import ALL, contacts, diluted, diluted_sites
 from scipy.sparse import csr_array, load_npz, save_npz
-from sklearn.metrics import adjusted_rand_score
 from solves import depth
 
 import nx_spatialcomm as sc
@@ -112,50 +110,6 @@ def frames():
     return table(rows)
 
 
-def default_samples(nodes):
-    """Yield each sample's name, its matrix and its planted labels, if it has any."""
-    crystal = sc.generators.polycrystal(nodes, 80, seed=11, create_using=csr_array)
-    yield "polycrystal", crystal, crystal.grain
-    yield (
-        "polycrystal, no positions",
-        csr_array((crystal.data, crystal.indices, crystal.indptr)),
-        crystal.grain,
-    )
-    yield "diluted lattice", diluted(nodes), None
-    yield "3D random points", ALL["3D random points"](nodes), None
-    groups = sc.generators.planted_partition(
-        nodes // 200, 200, 0.06, 4 / nodes, seed=11, create_using=csr_array
-    )
-    yield "planted groups", groups, groups.group
-
-
-def default_call(nodes=100_000):
-    """The call with no resolution, in solves at the resolution that it chooses, beside a scan."""
-    rows = []
-    for name, A, planted in default_samples(nodes):
-        with warnings.catch_warnings(action="ignore", category=sc.UnstablePartitionWarning):
-            seconds, found = timed(partial(sc.choose_level, A, seed=0))
-        one, _ = timed(partial(sc.potts_communities, A, found.resolution, seed=0), 5)
-        scanned = sc.resolution_scan(A, seed=0).best(warn=False)
-        if planted is not None:
-            measure, score = "ARI", partial(adjusted_rand_score, planted)
-        elif "geometric" in found.reason:
-            measure, score = "geometric Q", partial(sc.geometric_modularity, A)
-        else:
-            measure, score = "modularity", peers.as_igraph(A).modularity
-        rows.append(
-            {
-                "Graph": name,
-                "Time": duration(seconds),
-                "Solves": f"{seconds / one:.1f}",
-                "Measure": measure,
-                "Default call": f"{score(found.communities):.4f}",
-                "Best of a scan": f"{score(scanned.communities):.4f}",
-            }
-        )
-    return table(rows)
-
-
 def large_scan():
     A = contacts(np.random.default_rng(0).random((200_000, 3)), 0.0502)
     seconds, memory = measured(scan, A)
@@ -164,7 +118,6 @@ def large_scan():
 
 
 BENCHMARKS = {
-    "default-call": default_call,
     "threads": threads,
     "growth": growth,
     "scans": scans,

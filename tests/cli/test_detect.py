@@ -257,3 +257,31 @@ def test_a_column_that_only_a_later_frame_has_is_not_dropped(detect):
     Path("lifted.xyz").write_text(atom.format(0) + atom.format(0.5))
     said = detect("lifted.xyz --all-frames --cutoff 1.5 --resolution 0.1 --table table.csv", 1)
     assert "frame 1 adds the column" in said
+
+
+def melt(side):
+    """A crystallite of side × side discs beside 4,000 loose ones."""
+    lattice = [(-2 - i - j % 2 / 2, j * 0.75**0.5) for i in range(side) for j in range(side)]
+    return dict(enumerate([*lattice, *np.random.default_rng(0).random((4000, 2)) * 60]))
+
+
+def test_a_small_nucleus_in_a_melt_gets_grains(detect):
+    save_discs("melt.csv", melt(12))
+    assert "grains, because the sample holds a crystal" in detect("melt.csv -o out.csv")
+    found = pd.read_csv("out.csv")
+    assert found.id[found.community == 0].between(0, 143).sum() > 130
+
+
+def test_a_melt_that_freezes_in_its_last_frame_gets_grains(detect, crystal):
+    save_discs("quench.csv", *[gas(900)] * 3, dict(enumerate(crystal.pos)))
+    said = detect("quench.csv --all-frames")
+    assert said.startswith("3 communities through 4 frames")
+    assert "grains, because frame 3 is crystalline" in said
+
+
+def test_particles_that_do_not_touch_are_named_and_a_trajectory_waits_for_them(detect):
+    apart = {i: (3 * i, 0) for i in range(6)}
+    save_discs("apart.csv", apart)
+    assert "no two of the 6 particles touch. Give --tolerance" in detect("apart.csv", status=1)
+    save_discs("poured.csv", apart, {i: (i + 5 * (i > 2), 0) for i in range(6)})
+    assert detect("poured.csv --all-frames --method potts").startswith("2 communities through 2")

@@ -11,6 +11,7 @@ from oracles import (
     assert_local_minimum,
     dense_energy,
     labels_of,
+    modularity_energies,
     pair_energies,
     random_graph,
 )
@@ -125,6 +126,25 @@ def test_overlaps_hold_exactly_the_nodes_that_gain(seed):
         assert core <= cover
         assert all(within[v] < 1e-9 for v in cover - core)
         assert all(within[v] > -1e-9 for v in G.nodes - cover)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+def test_overlaps_under_modularity_hold_exactly_the_nodes_that_gain(kind):
+    G = kind(nx.scale_free_graph(400, seed=1))
+    G.remove_edges_from(list(nx.selfloop_edges(G)))
+    disjoint, energies = sc.potts_communities(G, 2, model="modularity"), modularity_energies(G, 1)
+    covers = sc.overlapping_communities(G, disjoint, 1, model="modularity")
+    assert sum(map(len, covers)) > len(G)
+    for core, cover in zip(disjoint, covers, strict=True):
+        within = energies[:, list(cover)].sum(axis=1)
+        assert within[list(cover - core)].max(initial=0) < 1e-9
+        assert within[list(G.nodes - cover)].min(initial=0) > -1e-9
+
+
+def test_the_resolution_of_chains_hardly_depends_on_the_seed(real_data):
+    spheres = sc.read_particles(real_data / "granular/liggghts_compress4000.liggghts")
+    G = sc.read_contacts(real_data / "granular/liggghts_pair4000.txt", spheres)
+    assert np.ptp([sc.chain_resolution(G, seed=seed) for seed in range(4)]) < 0.15
 
 
 def test_confidence_is_low_only_for_a_node_that_could_go_either_way():

@@ -5,7 +5,7 @@ import warnings
 import networkx as nx
 import numpy as np
 import pytest
-from oracles import assert_local_minimum, pair_energies
+from oracles import assert_local_minimum, modularity_energies, pair_energies
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
@@ -224,3 +224,67 @@ def test_the_short_search_does_not_stop_at_the_connected_pieces():
 @pytest.mark.parametrize("G", [nx.empty_graph(5), nx.complete_graph(9), nx.star_graph(50)])
 def test_the_short_search_on_graphs_with_nothing_to_split(G):
     assert sc.potts_communities(G, seed=1) == list(nx.connected_components(G))
+
+
+@pytest.mark.filterwarnings("ignore:replicas disagree")
+def test_hubs_shed_no_leaves_and_a_resolution_still_means_the_absolute_model():
+    G = nx.les_miserables_graph()
+    level = sc.choose_level(G, seed=1)
+    assert level.model == sc.resolution_scan(G, replicas=2, seed=1).model == "modularity"
+    assert level.communities == sc.potts_communities(G, seed=1)
+    assert min(map(len, level.communities)) > 2
+    labels = np.array([next(i for i, c in enumerate(level.communities) if v in c) for v in G])
+    assert_local_minimum(modularity_energies(G, level.resolution), labels)
+    assert sc.potts_communities(G, 1, seed=1) == sc.potts_communities(
+        G, 1, model="absolute", seed=1
+    )
+
+
+def test_degrees_that_differ_only_between_communities_are_no_hubs():
+    G = nx.random_partition_graph([200, 20, 20, 15, 15, 10], 0.7, 0.03, seed=1)
+    level = sc.choose_level(G, seed=1)
+    assert level.model == "absolute"
+    assert sorted(map(sorted, level.communities)) == list(map(sorted, G.graph["partition"]))
+
+
+@pytest.mark.parametrize("G", [sc.generators.nested_hierarchy(seed=1), nx.karate_club_graph()])
+def test_isolated_nodes_and_zero_weights_change_nothing_for_the_rest(G):
+    padded = nx.empty_graph(range(-1000, 0))
+    padded.update(G)
+    padded.add_edges_from(list(nx.non_edges(G))[::2], weight=0)
+    padded.add_edge(-1, 0, weight=0)
+    plain, found = (sc.choose_level(graph, seed=1) for graph in (G, padded))
+    assert found.communities[:-1000] == plain.communities
+    assert (found.resolution, len(found.community_stability)) == (
+        plain.resolution,
+        found.n_communities,
+    )
+    best = sc.resolution_scan(padded, replicas=2, seed=1).best(warn=False)
+    assert best.n_communities == 1000 + plain.n_communities
+
+
+def test_isolated_nodes_make_no_level_of_noise():
+    G = nx.disjoint_union(nx.gnp_random_graph(100, 0.1, seed=1), nx.empty_graph(2000))
+    assert sc.resolution_scan(G, seed=1).levels() == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_separate_lattices_are_the_answer_themselves(seed):
+    G = nx.disjoint_union(nx.grid_2d_graph(18, 18), nx.grid_2d_graph(12, 12))
+    assert sc.potts_communities(G, seed=seed) == list(nx.connected_components(G))
+
+
+def test_the_narrow_range_of_a_similarity_matrix_is_searched_closely():
+    rng, groups = np.random.default_rng(1), np.arange(60) // 20
+    M = np.triu(1 + 0.15 * (groups == groups[:, None]) + rng.normal(0, 0.02, (60, 60)), 1)
+    assert adjusted_rand_score(groups, sc.potts_communities(M + M.T, seed=1)) == 1
+
+
+@pytest.mark.filterwarnings("ignore:replicas disagree")
+@pytest.mark.parametrize(("name", "least"), [("sp_school_day_1", 0.85), ("polblogs", 0.79)])
+def test_real_networks_give_their_groups(real_data, name, least):
+    G = sc.read_graph(real_data / f"networks/{name}.graphml.gz")
+    A, groups = nx.to_scipy_sparse_array(G), [group for _, group in G.nodes(data="group")]
+    for number in (None, len(set(groups))):
+        found = (sc.potts_communities(A, n_communities=number, seed=seed) for seed in range(5))
+        assert np.mean([adjusted_rand_score(groups, labels) for labels in found]) > least

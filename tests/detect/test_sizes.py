@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
 import nx_spatialcomm as sc
+from nx_spatialcomm.detect.constraints import balance
 
 GRAPHS = {
     "lattice": nx.grid_2d_graph(12, 12),
@@ -128,3 +129,31 @@ def test_igraph_quality_is_the_energy_of_the_bounded_partition():
 def test_a_contradictory_request_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         sc.potts_communities(nx.star_graph(9), **options)
+
+
+def test_a_peninsula_of_a_graph_with_hubs_is_not_one_of_two_communities():
+    halves = [nx.barabasi_albert_graph(150, 3, seed=seed) for seed in range(2)]
+    G = nx.disjoint_union_all([*halves, nx.complete_graph(8)])
+    G.add_edges_from([(0, 300), *((v, 150 + 7 * v % 150) for v in range(0, 150, 2))])
+    found = sc.choose_level(G, n_communities=2, seed=1)
+    assert len(found.communities[1]) > 130
+    assert found.agreement > 0.8
+
+
+def test_the_least_hostile_pieces_share_a_community():
+    rng, G = np.random.default_rng(1), nx.disjoint_union_all([nx.complete_graph(3)] * 30)
+    for u, v in rng.integers(90, size=(300, 2)).tolist():
+        if u // 3 != v // 3:
+            G.add_edge(u, v, weight=-0.1 if (u < 45) == (v < 45) else -1)
+    found = sc.potts_communities(G, n_communities=2, seed=1)
+    assert sorted(map(sorted, found)) == [list(range(45)), list(range(45, 90))]
+    for number in (1, 7, 29):
+        assert len(sc.potts_communities(G, n_communities=number, seed=1)) == number
+
+
+def test_a_hopeless_request_around_a_hub_takes_few_attempts(monkeypatch):
+    attempts, spare_nodes = [], balance._spare_nodes
+    monkeypatch.setattr(balance, "_spare_nodes", lambda *a: attempts.append(1) or spare_nodes(*a))
+    with pytest.raises(ValueError, match="found no connected"):
+        sc.potts_communities(nx.star_graph(3000), 0.1, min_size=10, max_size=30)
+    assert len(attempts) < 60

@@ -8,11 +8,14 @@ from pathlib import Path
 import igraph
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from oracles import GRAPH_TYPES, as_type
 from scipy import sparse
 
 import nx_spatialcomm as sc
+from nx_spatialcomm.scan.choice import choose
+from nx_spatialcomm.scan.persistence import Similarities
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -174,3 +177,52 @@ def test_a_file_is_compressed(path):
     A = sparse.csr_array(np.ones((100, 100)))
     sc.save(path, A)
     assert path.stat().st_size < A.data.nbytes / 4
+
+
+@pytest.mark.parametrize("name", ["choices-0.2.npz", "choices-0.2.pickle"])
+def test_a_scan_keeps_the_best_partition_that_its_release_gave_it(name, again):
+    old = sc.load(STORED / name, allow_pickle=True)
+    for scan, best, levels in old + again(old):
+        assert scan.best(warn=False).resolution == best
+        assert [level.resolution for level in scan.levels()] == levels
+    # Today's rule would not do.
+    assert any(
+        choose(s._points, Similarities(), None).point != s._choices["replicas"].point
+        for s, *_ in old
+    )
+
+
+def test_the_results_that_users_saved(real_data, again):
+    found = {file.stem: again(sc.load(file)) for file in (real_data / "stored-0.2").glob("*.npz")}
+    assert len(found) == 10
+    best = [found[name].best(warn=False) for name in ("scan", "scan_igraph", "scan_matrix")]
+    assert [level.n_communities for level in best] == [6, 2, 5]
+    assert [level.resolution for level in best] == pytest.approx(
+        [0.737337, 0.466448, 0.0555022], 1e-5
+    )
+
+
+def test_a_chosen_level_keeps_its_reason(again):
+    level = sc.choose_level(nx.karate_club_graph(), seed=1)
+    loaded = again(level)
+    assert (loaded.communities, loaded.model) == (level.communities, "modularity")
+    assert loaded.reason == level.reason != ""
+
+
+def test_tables_come_back_with_their_types(again):
+    table = pd.DataFrame(
+        {
+            "size": np.array([3, 4], np.int32),
+            "area": [0.5, np.nan],
+            "lattice": ["cF", None],
+            "kind": pd.Categorical(["b", "a"], ["b", "a"], ordered=True),
+            "sigma": pd.array([3, None], "Int64"),
+            "name": pd.array(["=1", None], "string"),
+            "before": [(0, 1), (2,)],
+            "time": pd.to_datetime(["2020-01-01", None]),
+            7: [True, False],
+        }
+    ).rename_axis("grain")
+    for expected in (table, table.set_index(["size", "kind"]), table[:0], table[[]]):
+        pd.testing.assert_frame_equal(again(expected), expected)
+    pd.testing.assert_series_equal(again(table["sigma"]), table["sigma"])

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...scan.choice import GEOMETRIC, MODULARITY, REPLICAS, Choice, highest, merits
+from ...core.arrays import Floats
+from ...scan.choice import GEOMETRIC, MODULARITY, REPLICAS, Choice, merits
 from ...scan.levels import Plateau, plateaus
 from ...scan.persistence import Similarities, measure_persistence
 from ...scan.point import Point
@@ -23,7 +24,7 @@ def earlier_scan(
     if known is None:
         found.sort(key=lambda plateau: -plateau.stability)
     scores = [by for by in (GEOMETRIC, MODULARITY) if by in points[0].measures]
-    best = {by: highest(merits(points, by)) for by in scores}
+    best = {by: _peak(merits(points, by)) for by in scores}
     best[REPLICAS] = _best_of_0_1(found) if release == "0.1" else _best_of_0_2(points, found)
     choices = {by: Choice(i, by, f"chosen by version {release}") for by, i in best.items()}
     return restored_scan(found, choices, points=points, **parts)
@@ -34,6 +35,12 @@ def restored_scan(plateaus: list[Plateau], choices: dict[str, Choice], **parts: 
     scan = Scan(**parts)
     vars(scan).update(_plateaus=plateaus, _choices=choices)
     return scan
+
+
+def _peak(scores: Floats) -> int:
+    """The middle of the places with exactly the top score."""
+    top = np.flatnonzero(scores == scores.max())
+    return int(top[len(top) // 2])
 
 
 def _best_of_0_1(found: list[Plateau]) -> int:
@@ -57,4 +64,4 @@ def _best_of_0_2(points: list[Point], found: list[Plateau]) -> int:
     standing = np.array([np.count_nonzero(point.standing >= 0) for point in points])
     share = np.where(np.arange(len(points)) < modularity.argmax(), 0.97, 0.5)
     standing[modularity < share * modularity.max()] = 0
-    return highest(np.where(standing == standing.max(), modularity, -np.inf))
+    return _peak(np.where(standing == standing.max(), modularity, -np.inf))
