@@ -1,5 +1,6 @@
 """Choose one partition from the points of a scan, or of the default call's shorter search."""
 
+import math
 from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -35,19 +36,29 @@ def choose(
     With no `by`, contacts are ranked by geometric modularity, as by Kishore et al. That looks for
     seams of low coordination, so it is passed over where the sample has none to find.
     """
-    in_pieces = points[0].uncut and not points[0].lopsided
     if by is None and material:
         peak = points[highest(merits(points, GEOMETRIC))]
         seamless = peak.one_with_strays and material != "crystal"
-        by = REPLICAS if seamless or (in_pieces and not peak.lasts) else GEOMETRIC
+        by = REPLICAS if seamless or _pieces_prevail(points[0], peak) else GEOMETRIC
     by = by or REPLICAS
     best = highest(merits(points, by))
     if by != REPLICAS:
         return Choice(best, by, f"chosen by {by.replace('_', ' ')}")
-    if in_pieces and not points[best].lasts:
+    if _pieces_prevail(points[0], points[best]):
         return Choice(0, by, "the graph's pieces, since nothing inside them lasts")
     best = representative(points, best, similarity)
     return Choice(best, by, "chosen by modularity and persistence")
+
+
+def _pieces_prevail(coarsest: Point, best: Point) -> bool:
+    """Whether the graph is in several large pieces, and `best` only tiles them.
+
+    Even a lattice stays in k tiles until it pays to have k + 1, and `best` must outlast that.
+    """
+    if not coarsest.uncut or coarsest.lopsided:
+        return False
+    chance = math.log1p(best.typical_size / coarsest.typical_size)
+    return not best.lasts or best.measures["persistence"] < LEAST_WIDTH + chance
 
 
 def merits(points: list[Point], by: str) -> Floats:

@@ -67,17 +67,24 @@ def default_call():
 
 
 def known_levels():
-    """Return graphs, each with the number of levels that it has."""
+    """Return graphs, each with a test of the levels that a scan finds in it."""
     noise = nx.gnp_random_graph(300, 0.03, seed=1)
     hidden = nx.disjoint_union(nx.complete_graph(12), noise)
     hidden.add_edges_from((i % 12, 12 + 7 * i) for i in range(40))
+
+    def number(expected):
+        return lambda levels: len(levels) == expected
+
     return [
-        (sc.generators.nested_hierarchy([[20] * 3] * 4, (0.04, 0.3, 0.9), seed=1), 2),
-        (sc.generators.nested_hierarchy(seed=1), 2),
-        (hidden, 1),
-        (noise, 0),
-        (nx.random_geometric_graph(500, 0.09, seed=1), 0),
-        (nx.grid_2d_graph(16, 16), 0),
+        (sc.generators.nested_hierarchy(seed=1), number(2)),
+        (sc.generators.planted_partition(16, 32, 0.5, 0.13, seed=1), number(1)),
+        (hidden, number(1)),
+        (noise, number(0)),
+        (nx.grid_2d_graph(16, 16), number(0)),
+        (
+            nx.random_geometric_graph(1000, 0.05, seed=1),
+            lambda levels: not any(level.standing for level in levels),
+        ),
     ]
 
 
@@ -92,7 +99,7 @@ def constants():
             for path, module in list(sys.modules.items()):
                 if path.startswith(("nx_spatialcomm.scan.", "nx_spatialcomm.potts.models")):
                     stack.enter_context(patch.object(module, name, value, create=True))
-            right = sum(len(sc.resolution_scan(G, seed=1).levels()) == k for G, k in levels)
+            right = sum(holds(sc.resolution_scan(G, seed=1).levels()) for G, holds in levels)
             solve = stack.enter_context(patch.object(Problem, "solve", autospec=True))
             solve.side_effect = original
             scores = {
