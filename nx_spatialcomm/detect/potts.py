@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -128,6 +128,7 @@ def potts_communities(
     geometry = _given(pos=pos, radius=radius, cutoff=cutoff, box=box)
     searching: dict[str, Any] = {"trials": trials, "coupled": coupled, "workers": workers}
 
+    model_is_open = resolution is None and model is None and not layered
     if resolution is None:
         choose = partial(choose_level, missing_weight=missing_weight, effort=effort, seed=seed)
         if layered:  # its scale is that of its first frame
@@ -143,6 +144,7 @@ def potts_communities(
 
     gamma = checks.non_negative("resolution", resolution)
     frame = convert.Frame(source, source.graph(weight))
+    frame = models.without_zeros(frame, missing_weight) if model_is_open else frame
     model = model or models.default_model(frame, missing_weight, free=False)
     energy = models.build(model, frame, missing_weight)
     problem = solver.Problem(energy, gamma, effort, temperature)
@@ -151,7 +153,7 @@ def potts_communities(
         from ..potts.multislice_search import search_layers
 
         return source.answer(*search_layers(problem, layers.read_layers(source), seed, **searching))
-    search = partial(solver.search, seed=seed, **searching)
+    search: Callable[..., solver.Solution] = partial(solver.search, seed=seed, **searching)
     if start is not None and inertia and not temperature:
         search = partial(search_near, seed=seed, inertia=inertia, **searching)
     if not sizes:

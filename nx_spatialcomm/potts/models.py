@@ -84,9 +84,9 @@ def without_zeros(frame: Frame, missing_weight: float | None) -> Frame:
         return frame
     kept = (graph.weights != 0) | (graph.attraction != 0)
     kept = np.broadcast_to(kept, len(graph.indices))
-    arcs = graph.arcs and Arcs(
-        *(select(values, kept) for values in graph.arcs[:3]), graph.arcs.skew
-    )
+    if arcs := graph.arcs:
+        attraction, hostility, linked = (select(values, kept) for values in arcs[:3])
+        arcs = Arcs(attraction, hostility, linked, arcs.skew)
     indptr = np.append(0, np.cumsum(kept))[graph.indptr]
     weights = select(graph.weights, kept)
     return frame._replace(

@@ -70,8 +70,8 @@ class GeometricModularity(NamedTuple):
         potts = np.broadcast_to(model.attraction - resolution * model.repulsion, len(model.indices))
         tilt = _TILT * model.attraction.clip(0).mean() * geometric.weights
         tilt = np.broadcast_to(tilt, len(geometric.indices))
-        both = csr_array((potts, model.indices, model.indptr), shape)
-        both += csr_array((tilt, geometric.indices, geometric.indptr), shape)
+        own = csr_array((potts, model.indices, model.indptr), shape)
+        both = own + csr_array((tilt, geometric.indices, geometric.indptr), shape)
         indptr, indices = both.indptr.astype(np.int64), both.indices.astype(np.int32)
         return model._replace(
             indptr=indptr, indices=indices, attraction=both.data, repulsion=np.zeros(1)

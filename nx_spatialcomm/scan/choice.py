@@ -10,7 +10,7 @@ from ..core.arrays import Floats
 from .persistence import Similarities
 from .point import AGREED, LEAST_WIDTH, Point
 
-GEOMETRIC, MODULARITY, REPLICAS = RANKINGS = ("geometric_modularity", "modularity", "replicas")
+GEOMETRIC, MODULARITY, MERIT = RANKINGS = ("geometric_modularity", "modularity", "replicas")
 #: What a graph of contacts is of. Other graphs have None.
 Material: TypeAlias = Literal["crystal", "disordered"] | None
 
@@ -39,10 +39,10 @@ def choose(
     if by is None and material:
         peak = points[highest(merits(points, GEOMETRIC))]
         seamless = peak.one_with_strays and material != "crystal"
-        by = REPLICAS if seamless or _pieces_prevail(points[0], peak) else GEOMETRIC
-    by = by or REPLICAS
+        by = MERIT if seamless or _pieces_prevail(points[0], peak) else GEOMETRIC
+    by = by or MERIT
     best = highest(merits(points, by))
-    if by != REPLICAS:
+    if by != MERIT:
         return Choice(best, by, f"chosen by {by.replace('_', ' ')}")
     if _pieces_prevail(points[0], points[best]):
         return Choice(0, by, "the graph's pieces, since nothing inside them lasts")
@@ -67,8 +67,8 @@ def merits(points: list[Point], by: str) -> Floats:
     Those are all singletons; and no cut at all, where some cut parts more negative weight than
     positive.
     """
-    values = _column(points, MODULARITY if by == REPLICAS else by)
-    if by == REPLICAS and values.max() > 0:
+    values = _column(points, MODULARITY if by == MERIT else by)
+    if by == MERIT and values.max() > 0:
         share = (values / values.max()).clip(0)
         persistence = np.array([point.persistence for point in points])
         # The peak is granted as much persistence as a level needs, so it wins where nothing lasts.
@@ -103,9 +103,8 @@ def representative(points: list[Point], best: int, similarity: Similarities) -> 
     centre = variants[highest(_column(points, "persistence")[variants])]
     groups = {i: np.count_nonzero(points[i].sizes > 2) for i in variants}
     alike = (i for i in variants if groups[i] == groups[centre])
-    return min(
-        alike, key=lambda i: (points[i].agreement < AGREED, len(points[i].sizes), abs(i - centre))
-    )
+    disputed = [point.agreement < AGREED for point in points]
+    return min(alike, key=lambda i: (disputed[i], len(points[i].sizes), abs(i - centre)))
 
 
 def check_ranking(by: str, placed: bool) -> None:

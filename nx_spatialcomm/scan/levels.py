@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.information import agreement
-from .choice import REPLICAS, highest, merits, representative
+from .choice import MERIT, highest, merits, representative
 from .persistence import Similarities
 from .point import AGREED, LEAST_WIDTH, Point, log_resolutions
 
@@ -28,7 +28,7 @@ class Plateau(NamedTuple):
 
 def plateaus(points: list[Point]) -> list[Plateau]:
     """Return plateaus that neither overlap nor repeat a level, in the order of their merit."""
-    merit, similarity, found = merits(points, REPLICAS), Similarities(), list[Plateau]()
+    merit, similarity, found = merits(points, MERIT), Similarities(), list[Plateau]()
     free = {i for i, point in enumerate(points) if not (point.one_with_strays or point.dust)}
     while left := sorted(free):
         best = left[highest(merit[left])]

@@ -58,12 +58,12 @@ class Point:
 
     @property
     def persistence(self) -> float:
-        """How much of ln γ it lasts; or if more, the share of its standing parts.
+        """How much of ln γ it lasts, or its standing communities do, by their share of the nodes.
 
         A mean over all nodes would hide a clique in a random graph, or a nucleus in a glass.
         """
         out = np.flatnonzero(self.standing >= 0)
-        widths = -np.log1p(-self.stability[out] * (1 - 1e-12))
+        widths = -np.log1p(-self.stability[out] * (1 - 1e-12))  # finite, though 1 by rounding
         parts = float(self.sizes[out] @ widths) / self.linked
         return max(self.measures["persistence"], parts)
 
@@ -75,13 +75,13 @@ class Point:
     @property
     def lopsided(self) -> bool:
         """Whether it is one community, with at most islands beside it."""
-        largest, second, *_ = *self.sizes[:2].tolist(), 0, 0
+        largest, second = np.append(self.sizes[:2], [0, 0])[:2]
         return bool(second < max(2, ISLAND * largest))
 
     @property
     def one_with_strays(self) -> bool:
         """Whether it is one community, with no more beside it than any graph sheds."""
-        largest, second, *_ = *self.sizes[:2].tolist(), 0, 0
+        largest, second = np.append(self.sizes[:2], [0, 0])[:2]
         return bool(second < 2 or second < min(largest / 4, math.log2(self.linked)))
 
     @property

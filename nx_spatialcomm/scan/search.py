@@ -17,7 +17,7 @@ from ..core import tasks
 from ..core.arrays import Flags
 from ..core.partition import community_count, largest_first
 from ..potts.solver import Mode, Solution, lowest
-from .choice import GEOMETRIC, MODULARITY, NEAR_PEAK, REPLICAS, Choice, choose, merits
+from .choice import GEOMETRIC, MERIT, MODULARITY, NEAR_PEAK, Choice, choose, merits
 from .ensemble import Ensemble, make_point
 from .persistence import STEEPNESS, Similarities, measure_persistence
 from .point import AGREED, Point
@@ -30,14 +30,10 @@ RIVALS = 4
 
 
 def search_level(
-    ensemble: Ensemble,
-    scorer: Scorer,
-    by: str | None,
-    workers: int | None,
+    ensemble: Ensemble, scorer: Scorer, by: str | None, workers: int | None
 ) -> tuple[list[Point], Choice]:
     """Return the drafts and the choice among them, whose point is solved in full."""
     model, numbers, points = ensemble.mean, count(), list[Point]()
-
     # A small graph cannot average out an unlucky solve, but can afford a second.
     tries = 1 if ensemble.large or scorer.material else 2
 
@@ -76,16 +72,16 @@ def _further(points: list[Point], span: Span, score: str) -> list[float]:
     coarse, fine = points[0], points[-1]
     scores = merits(points, score)
     coarser = not coarse.uncut and (not coarse.lopsided or bool(scores[0] == scores.max()))
-    finer = _fair(points)[-1].item() and not (
-        fine.dust or span.ends_at(fine.resolution, fine.terms)
-    )
+    finest = fine.dust or span.ends_at(fine.resolution, fine.terms)
+    finer = bool(_fair(points)[-1]) and not finest
     return [coarse.resolution / STEP] * coarser + [fine.resolution * STEP] * finer
 
 
 def _fair(points: list[Point]) -> Flags:
     """Flag the points with enough modularity to be chosen, should they last long."""
     modularity = merits(points, MODULARITY)
-    return (modularity >= NEAR_PEAK / 2 * modularity.max()) | (modularity.max() <= 0)
+    peak = float(modularity.max())
+    return modularity >= (NEAR_PEAK / 2 * peak if peak > 0 else -np.inf)
 
 
 def _settled(points: list[Point], best: int, rounds: int) -> bool:
@@ -102,10 +98,8 @@ def _settled(points: list[Point], best: int, rounds: int) -> bool:
 
 def _in_doubt(points: list[Point], by: str, similarity: Similarities) -> list[float]:
     """Return the middles of the gaps beside the best points, where the partition changes."""
-    best = np.argsort(-merits(points, by), kind="stable")[
-        : RIVALS if by == REPLICAS else 1
-    ].tolist()
-    starts = {*best, *(i - 1 for i in best)}
+    best = np.argsort(-merits(points, by), kind="stable")[: RIVALS if by == MERIT else 1]
+    starts = {*best, *(best - 1)}
     gaps = [gap for i, gap in enumerate(pairwise(points)) if i in starts]
     changing = [(a, b) for a, b in gaps if similarity(a, b) ** STEEPNESS < AGREED]
     return [midpoint(a.resolution, b.resolution) for a, b in changing]
@@ -119,9 +113,9 @@ def _solved(
 
     def afresh(team: Team) -> Solution:
         solutions = (problem.solve(tasks.child_seed(seed, i), team) for i in range(ensemble.trials))
-        return (
-            problem.couple(list(solutions), seed, team) if ensemble.coupled else lowest(solutions)
-        )
+        if ensemble.coupled:
+            return problem.couple(list(solutions), seed, team)
+        return lowest(solutions)
 
     def finished(team: Team) -> Solution:
         if by != GEOMETRIC:
@@ -134,17 +128,12 @@ def _solved(
     )
     replicas, best = [fresh.labels, own.labels], lowest([own, fresh])
     if by == GEOMETRIC:  # a tilted solve is no replica
-        replicas[1], best = (
-            draft.labels,
-            max(own, fresh, key=lambda s: scorer.geometric[0](s.labels)),
-        )
+        replicas[1] = draft.labels
+        best = max(own, fresh, key=lambda solution: scorer.geometric[0](solution.labels))
     compare = partial(make_point, problem, best.labels, replicas)
     point = tasks.run(compare, work=problem.work / 10, workers=workers)
     jaccard, match = Overlaps(point.labels).best_matches(draft.labels)
-    stability, standing = draft.stability[match], draft.standing[match]
-    return replace(
-        point,
-        measures=draft.measures | point.measures,
-        stability=stability * (jaccard > AGREED),
-        standing=np.where(jaccard > AGREED, standing, -1),
-    )
+    kept = jaccard > AGREED
+    stability, standing = draft.stability[match] * kept, np.where(kept, draft.standing[match], -1)
+    measures = draft.measures | point.measures
+    return replace(point, measures=measures, stability=stability, standing=standing)

@@ -259,6 +259,8 @@ def test_isolated_nodes_and_zero_weights_change_nothing_for_the_rest(G):
         plain.resolution,
         found.n_communities,
     )
+    again = sc.potts_communities(padded, initial=found.communities, seed=1)
+    assert len(again) == found.n_communities
     best = sc.resolution_scan(padded, replicas=2, seed=1).best(warn=False)
     assert best.n_communities == 1000 + plain.n_communities
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats
-from ...scan.choice import GEOMETRIC, MODULARITY, REPLICAS, Choice, merits
+from ...scan.choice import GEOMETRIC, MERIT, MODULARITY, Choice, merits
 from ...scan.levels import Plateau, plateaus
 from ...scan.persistence import Similarities, measure_persistence
 from ...scan.point import Point
@@ -25,7 +25,7 @@ def earlier_scan(
         found.sort(key=lambda plateau: -plateau.stability)
     scores = [by for by in (GEOMETRIC, MODULARITY) if by in points[0].measures]
     best = {by: _peak(merits(points, by)) for by in scores}
-    best[REPLICAS] = _best_of_0_1(found) if release == "0.1" else _best_of_0_2(points, found)
+    best[MERIT] = _best_of_0_1(found) if release == "0.1" else _best_of_0_2(points, found)
     choices = {by: Choice(i, by, f"chosen by version {release}") for by, i in best.items()}
     return restored_scan(found, choices, points=points, **parts)
 
