@@ -60,7 +60,7 @@ cdef class Matcher:
         cdef double misfit
         cdef bint lands
         cdef int32_t[::1] seen = counts[0], missed = counts[1]
-        cdef int64_t most = np.diff(self.indptr)[atoms].max(initial=1), trial, count, k, misses
+        cdef int64_t most = self.most_neighbours(atoms), trial, count, k, misses
         cdef double[:, ::1] steps = np.empty((most, 3))
         cdef int32_t[::1] others = np.empty(most, np.int32)
         cdef int32_t site, atom, begin, end
@@ -108,7 +108,7 @@ cdef class Matcher:
         census = np.zeros((self.hosts.shape[0], self.hosts.shape[1]))
         cdef double[:, :, ::1] uu = moments[0], ue = moments[1]
         cdef double[:, ::1] error_sums = errors, tally = census
-        cdef int64_t most = np.diff(self.indptr)[atoms].max(initial=1), trial, count, k, i, j
+        cdef int64_t most = self.most_neighbours(atoms), trial, count, k, i, j
         cdef double[:, ::1] steps = np.empty((most, 3))
         cdef int32_t[::1] others = np.empty(most, np.int32)
         cdef double longest = (radius - self.tolerance) ** 2
@@ -141,6 +141,12 @@ cdef class Matcher:
                     uu[cell, i // 3, i % 3] += own_uu[i]
                     ue[cell, i // 3, i % 3] += own_ue[i]
         return moments[0], moments[1], errors, census
+
+    cdef int64_t most_neighbours(self, const int32_t[::1] atoms):
+        cdef int64_t most = 1, trial
+        for trial in range(atoms.shape[0]):
+            most = max(most, self.indptr[atoms[trial] + 1] - self.indptr[atoms[trial]])
+        return most
 
     cdef inline int64_t gather(
         self, int32_t atom, const double* inverse, double radius, double* steps, int32_t* others

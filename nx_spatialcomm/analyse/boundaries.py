@@ -12,7 +12,7 @@ from ..core.docstrings import shares_parameters
 from ..potts.merging import distinct_borders
 from ..space import symmetry
 from .grains import GRAIN_PARAMETERS
-from .microstructure import Crystals, Microstructure, read_microstructure
+from .microstructure import GrainCrystals, Microstructure, read_microstructure
 
 if TYPE_CHECKING:
     import pandas
@@ -112,7 +112,7 @@ def _adjacent(grains: Microstructure) -> tuple[Nodes, Nodes, Offsets, Floats]:
     return first[bonds > 0], second[bonds > 0], bonds[bonds > 0], areas[bonds > 0]
 
 
-def _sigmas(crystals: Crystals, first: Labels, second: Labels, least: Floats) -> Labels:
+def _sigmas(crystals: GrainCrystals, first: Labels, second: Labels, least: Floats) -> Labels:
     """Return the Σ of the boundaries between the phases `first` and `second`."""
     cubic = np.zeros((len(crystals.lattices) + 1,) * 2, bool)
     for i, a in enumerate(crystals.lattices):

@@ -27,8 +27,11 @@ from ..space.neighbours import neighbour_pairs, wrapped
 from ..space.orientation_map import OrientationMap, is_crystal_map
 from ..space.sphere import Geographic
 
+#: More types than there are elements are sizes or names, which no crystal sorts onto its sites.
+_MOST_SPECIES = 120
 
-class Crystals(NamedTuple):
+
+class GrainCrystals(NamedTuple):
     """The crystal of each grain. One that has none has the phase −1, and NaN for the rest."""
 
     lattices: list[Lattice]
@@ -38,7 +41,7 @@ class Crystals(NamedTuple):
     orientations: Floats
 
     @classmethod
-    def unknown(cls, count: int) -> "Crystals":
+    def unknown(cls, count: int) -> "GrainCrystals":
         blank = (np.full((count, width), np.nan) for width in (6, 4))
         return cls([], np.full(count, -1, np.int32), *blank)
 
@@ -69,7 +72,7 @@ class Microstructure(ABC):
 
     @property
     @abstractmethod
-    def crystals(self) -> Crystals: ...
+    def crystals(self) -> GrainCrystals: ...
 
     @property
     @abstractmethod
@@ -134,8 +137,8 @@ class AtomicGrains(Microstructure):
         return self._atoms.dimensions if len(self.names) else len(self.sample.geometry.axes)
 
     @cached_property
-    def crystals(self) -> Crystals:
-        found = Crystals.unknown(len(self.names))
+    def crystals(self) -> GrainCrystals:
+        found = GrainCrystals.unknown(len(self.names))
         if not len(self.names):
             return found
         fit = self._fit
@@ -189,10 +192,10 @@ class MappedGrains(Microstructure):
         self.points = points
 
     @cached_property
-    def crystals(self) -> Crystals:
+    def crystals(self) -> GrainCrystals:
         """A grain has the phase of most of its points, and the mean orientation of those."""
         points, grains, count = self.points, self.grains, len(self.names)
-        found = Crystals.unknown(count)._replace(lattices=points.lattices)
+        found = GrainCrystals.unknown(count)._replace(lattices=points.lattices)
         rows = np.flatnonzero((grains >= 0) & (points.phases >= 0))
         if not len(rows):
             return found
@@ -201,16 +204,14 @@ class MappedGrains(Microstructure):
         phases = found.phases
         phases[:] = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
         rows = rows[points.phases[rows] == phases[grains[rows]]]
-        means = found.orientations
+        means, known = found.orientations, phases >= 0
         means[grains[rows]] = points.orientations[rows]
         for _ in range(2):  # the first reference may be an outlier, but the mean is not
             alike = points.nearest_to(means[grains])[rows]
             sums = np.column_stack([np.bincount(grains[rows], part, count) for part in alike.T])
-            means[phases >= 0] = (sums / np.linalg.norm(sums, axis=1)[:, None].clip(1e-9))[
-                phases >= 0
-            ]
+            means[known] = sums[known] / np.linalg.norm(sums[known], axis=1, keepdims=True)
         means[:] = points.reduced(means, phases)
-        found.cells[phases >= 0] = np.array([a.cell for a in points.lattices])[phases[phases >= 0]]
+        found.cells[known] = np.array([lattice.cell for lattice in points.lattices])[phases[known]]
         return found
 
     @property
@@ -246,9 +247,7 @@ def read_microstructure(
     source = sample.source or convert.wrap_sample(sample.particles)
     numbers = convert.read_numbers(source, communities)
     codes = read_species(sample, species)
-    codes = (
-        np.zeros(len(numbers), np.int32)
-        if codes is None
-        else np.unique(codes, return_inverse=True)[1].astype(np.int32)
-    )
+    codes = None if codes is None else np.unique(codes, return_inverse=True)[1].astype(np.int32)
+    if codes is None or codes.max() >= _MOST_SPECIES:
+        codes = np.zeros(len(numbers), np.int32)
     return AtomicGrains(sample, codes, numbers, workers)

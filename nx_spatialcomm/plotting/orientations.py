@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from ..analyse.microstructure import Crystals
+from ..analyse.microstructure import GrainCrystals
 from ..core import checks
 from ..core.arrays import Floats
 from ..space import symmetry
@@ -29,7 +29,7 @@ _LATTICES = {"cubic": "c", "hexagonal": "hP", "trigonal": "hR", "tetragonal": "t
 _KEY_PIXELS = 120
 
 
-def angle_colours(crystals: Crystals, ax: "Axes") -> Floats:
+def angle_colours(crystals: GrainCrystals, ax: "Axes") -> Floats:
     """Give each 2D grain a hue for its angle, and add their scale beside `ax`."""
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import ListedColormap, Normalize
@@ -42,7 +42,7 @@ def angle_colours(crystals: Crystals, ax: "Axes") -> Floats:
     return np.asarray(scale.to_rgba(angles % periods[crystals.phases]))[:, :3]
 
 
-def pole_colours(crystals: Crystals, direction: str | ArrayLike, ax: "Axes") -> Floats:
+def pole_colours(crystals: GrainCrystals, direction: str | ArrayLike, ax: "Axes") -> Floats:
     """Colour each grain by the direction in its crystal that lies along the sample's `direction`.
 
     That is an inverse pole figure. A key for each symmetry goes beside `ax`.

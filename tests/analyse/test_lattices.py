@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from ase.spacegroup import crystal
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -178,18 +179,18 @@ def test_a_periodic_box_two_cells_thick():
     assert (row.lattice, row.a, row.faulted) == ("cI", pytest.approx(2.87), 0)
 
 
+def stacked(places, seed=0):
+    """Close-packed layers of 14 × 14, each at the place 0, 1 or 2, and their box."""
+    edges = np.array([[1, 0, 0], [0.5, 0.75**0.5, 0], [0, 0, (2 / 3) ** 0.5]])
+    z, x, y = np.indices((len(places), 14, 14)).reshape(3, -1)
+    points = np.c_[x + np.take(places, z) / 3, y + np.take(places, z) / 3, z] @ edges
+    points += np.random.default_rng(seed).normal(0, 0.04, points.shape)
+    return points, sc.Box(edges * [[14], [14], [40]], [True, True, False])
+
+
 def test_stacking_faults_twin_planes_and_surfaces():
-    sheet = np.indices((14, 14)).reshape(2, -1).T @ [[1, 0], [0.5, 0.75**0.5]]
-    sequence = "ABCABCAB" + "ABCABCAB" + "C" + "BACBACBA"
-    layers = [
-        np.c_[
-            sheet + "ABC".index(name) * np.array([0.5, 12**-0.5]), [z * (2 / 3) ** 0.5] * len(sheet)
-        ]
-        for z, name in enumerate(sequence)
-    ]
-    points, layer = np.concatenate(layers), np.arange(len(sequence)).repeat(len(sheet))
-    points += np.random.default_rng(0).normal(0, 0.04, points.shape)
-    box = sc.Box([[14, 0, 0], [7, 14 * 0.75**0.5, 0], [0, 0, 30]], [True, True, False])
+    points, box = stacked(["ABC".index(name) for name in "ABCABCAB" * 2 + "C" + "BACBACBA"])
+    layer = np.arange(len(points)) // 14**2
     marks = sc.grain_defects(points, layer > 16, box=box).to_numpy()
     expected = np.select([np.isin(layer, [7, 8]), layer == 16], ["fault", "boundary"], "lattice")
     assert np.mean(marks == expected) > 0.995
@@ -256,3 +257,58 @@ def test_a_nanotube_is_unrolled():
     assert table.qw.isna().all()
     assert (sc.grain_defects(tube, halves) == "lattice").mean() > 0.98
     assert sc.grain_boundaries(tube, halves).misorientation.item() < 0.5
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_units_and_a_type_for_each_particle_change_nothing(dimensions):
+    shape = {"lattice": {2: "square", 3: "bcc"}[dimensions], "create_using": csr_array}
+    made = sc.generators.polycrystal(1500, 2, noise=0.03, seed=1, **shape)
+    table = sc.grain_table(made.pos, made.grain)
+    small = sc.grain_table(made.pos * 1e-10, made.grain, species=np.arange(len(made.pos)))
+    assert small.lattice.tolist() == table.lattice.tolist() == [{2: "tp", 3: "cI"}[dimensions]] * 2
+    assert (small.a * 1e10).tolist() == pytest.approx(table.a.tolist(), rel=1e-3)
+    assert small.qw.tolist() == pytest.approx(table.qw.tolist(), abs=1e-3)
+
+
+def test_a_small_grain_with_half_of_the_sites_is_another_phase():
+    fcc, labels = row_of_cubes(["fcc"] * 2, TURNS)
+    atoms = fcc.positions
+    # Diamond is two fcc lattices, so its crystal would fit either one.
+    other = atoms[labels == 0] + TURNS[0].apply([0.9, 0.9, 0.9])
+    table = sc.grain_table(
+        np.r_[atoms * 1.5, other * 1.5], np.r_[labels, np.zeros(len(other), int)]
+    )
+    assert table.equivalent_diameter[1] == pytest.approx(table.equivalent_diameter[0], rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_heavily_faulted_grain_keeps_its_lattice(seed):
+    steps = np.tile([1, 1, 1, 1, 1, 1, -1], 4)
+    points, box = stacked(np.cumsum(steps) % 3, seed)
+    (row,) = sc.grain_table(points, np.zeros(len(points), int), box=box).itertuples()
+    assert (row.lattice, row.faulted) == ("cF", pytest.approx(2 / 7, abs=0.02))
+
+
+def test_disorder_beside_a_surface_or_a_grain_is_no_fault():
+    atoms, labels = row_of_cubes(["fcc"] * 2, TURNS, side=11)
+    points, random = atoms.positions, np.random.default_rng(0)
+    skin = (points[:, 2] > points[:, 2].max() - 2.5) | (abs(points[:, 0] - 12.5) < 3)
+    points[skin] += random.normal(0, 0.6, (skin.sum(), 3))
+    marks = sc.grain_defects(points, labels)
+    assert (marks[skin] == "boundary").mean() > 0.7
+    assert (marks == "fault").mean() < 0.02
+
+
+@pytest.mark.parametrize(
+    ("name", "lattices"), [("ice", {"hP"}), ("kurdjumov_sachs", {"cF", "cI"}), ("quench", {"cF"})]
+)
+def test_disorder_seams_and_tiny_grains(real_data, name, lattices):
+    data = np.load(real_data / "crystals" / f"{name}.npz")
+    options = {"species": data.get("species"), "box": data["box"]}
+    assert set(sc.grain_table(data["positions"], data["labels"], **options).lattice) == lattices
+
+
+def test_the_noise_of_a_nucleus_is_not_a_lower_symmetry():
+    for turned in TURNS:
+        atoms, labels = row_of_cubes(["bcc"], [turned], side=6, noise=0.07)
+        assert sc.grain_table(atoms.positions * [1.03, 0.98, 1], labels).lattice.item() == "cI"

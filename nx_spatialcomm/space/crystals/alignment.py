@@ -34,14 +34,14 @@ def aligned_cells(crystal: Crystal, around: Surroundings, seeds: Nodes) -> Float
             possible &= abs(ours[:, None] - theirs) <= _MISMATCH * crystal.spacing
         seed, pair = np.nonzero(possible)
         seed += start
-        trials = crystal.basis @ _axes(ideal[pair]).transpose(0, 2, 1) @ _axes(real)[seed]
+        in_axes, axes = crystal.basis @ _axes(ideal[pair]).mT, _axes(real)[seed]
+        trials = in_axes @ axes
         if crystal.dimensions == 3:  # a grain may be the mirror image of the one that was folded
-            mirrored = (crystal.basis @ _axes(ideal[pair]).transpose(0, 2, 1) * [1, 1, -1]) @ _axes(
-                real
-            )[seed]
+            mirrored = (in_axes * [1, 1, -1]) @ axes
             trials, seed, pair = np.r_[trials, mirrored], np.r_[seed, seed], np.r_[pair, pair]
         each = np.arange(len(seed), dtype=np.int32)
-        near = _NEAR[crystal.dimensions]
+        # Where some species stray, few neighbours are left, and all are needed.
+        near = _NEAR[crystal.dimensions] if crystal.firm.all() else None
         misfits = crystal.match(around, seeds[seed], trials, each, sites[pair], near).misfits
         order = np.lexsort((misfits, seed))
         best = order[np.diff(seed[order], prepend=-1) > 0]

@@ -32,6 +32,7 @@ class Surroundings(NamedTuple):
     species: Labels
     indptr: Offsets
     indices: Nodes
+    workers: int | None
 
     def counts(self, atoms: Nodes) -> Offsets:
         return self.indptr[atoms + 1] - self.indptr[atoms]
@@ -104,12 +105,12 @@ class Atoms(NamedTuple):
         first, second = first[own], second[own]
         indptr = np.append(0, np.cumsum(np.bincount(first, minlength=len(self.points))))
         indices = second[np.argsort(first, kind="stable")]
-        return Surroundings(self.flattened, self.species, indptr, indices), totals
+        return Surroundings(self.flattened, self.species, indptr, indices, self.workers), totals
 
     def around_all(self, radius: float) -> Surroundings:
         first, second, _ = neighbour_pairs(self.points, radius / 2, None, self.workers)
         graph = from_edges(Edges(len(self.points), first, second), self.workers)
-        return Surroundings(self.flattened, self.species, graph.indptr, graph.indices)
+        return Surroundings(self.flattened, self.species, graph.indptr, graph.indices, self.workers)
 
     def with_their_images(self, flags: Flags) -> Flags:
         """Give each image the flag of its atom."""

@@ -1,13 +1,15 @@
 """A crystal as a basis with sites, and how well it matches the neighbours of an atom."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ..._kernels.sites import Matcher
+from ...core import tasks
 from ...core.arrays import Flags, Floats, Labels, Nodes
 from .atoms import FIT_RADIUS, Surroundings
 from .lattice import polar_turns
@@ -25,6 +27,9 @@ _VOXEL = 0.15
 _NEARLY = 0.15
 #: Keeps a cell as it was along any direction in which no bond was seen.
 _RIDGE = 1e-3
+_TRIALS_PER_TASK, _MOST_TASKS = 10_000, 128
+
+Result = TypeVar("Result")
 
 
 class Match(NamedTuple):
@@ -129,17 +134,29 @@ class Crystal:
         """Lay ``cells[which]`` over `atoms`, with each on its one of the `sites`, or on any."""
         sites = np.full(len(atoms), -1, np.int32) if sites is None else sites.copy()
         radius = self.spacing * (radius or FIT_RADIUS[self.dimensions])
-        found = Matcher(self, around).match(atoms, which, _inverses(cells), radius, sites, recentre)
-        return Match(sites, *found)
+        matcher, inverses = Matcher(self, around), _inverses(cells)
+        parts = _in_threads(
+            lambda rows: matcher.match(
+                atoms[rows], which[rows], inverses, radius, sites[rows], recentre
+            ),
+            len(atoms),
+            around.workers,
+        )
+        return Match(sites, *map(np.concatenate, zip(*parts, strict=True)))
 
     def refit(
         self, around: Surroundings, atoms: Nodes, cells: Floats, which: Nodes, sites: Nodes
     ) -> "tuple[Floats, Crystal]":
         """Return the cells, and the crystal with the sites, that best fit the matched `atoms`."""
         radius, known = self.spacing * FIT_RADIUS[self.dimensions], sites >= 0
-        bonds, errors, shifts, census = Matcher(self, around).sum_bonds(
-            atoms[known], which[known], _inverses(cells), radius, sites[known]
+        atoms, which, sites = atoms[known], which[known], sites[known]
+        matcher, inverses = Matcher(self, around), _inverses(cells)
+        parts = _in_threads(
+            lambda rows: matcher.sum_bonds(atoms[rows], which[rows], inverses, radius, sites[rows]),
+            len(atoms),
+            around.workers,
         )
+        bonds, errors, shifts, census = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
         cells = cells + np.linalg.solve(bonds + _RIDGE * np.eye(3), errors) @ cells
         shifts /= np.maximum(census.sum(axis=1, keepdims=True), 1)
         return cells, replace(self, sites=self.sites + shifts, census=self.census + census)
@@ -167,6 +184,15 @@ class Crystal:
         changes = changes[abs(np.linalg.det(changes)).round() == 1]
         others = changes[self.strains(changes @ self.basis) < 2 * _NEARLY] @ cells[:, None]
         return np.asarray(others[np.arange(len(cells)), self.strains(others).argmin(axis=1)])
+
+
+def _in_threads(task: Callable[[slice], Result], count: int, workers: int | None) -> list[Result]:
+    """The shares do not depend on the number of threads, so neither do sums over them."""
+    step = max(_TRIALS_PER_TASK, count // _MOST_TASKS)
+    shares = [slice(start, start + step) for start in range(0, max(count, 1), step)]
+    return tasks.run_each(
+        lambda rows, _: task(rows), shares, work=5 * min(step, count), workers=workers
+    )
 
 
 def _inverses(cells: Floats) -> Floats:

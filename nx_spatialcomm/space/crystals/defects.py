@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._kernels import domains
-from ...core import tasks
 from ...core.arrays import Flags, Nodes
-from .atoms import Atoms, Surroundings
+from .atoms import Atoms
 from .fitting import Fit
 
 MARKS = ("lattice", "fault", "boundary")
@@ -16,7 +15,6 @@ _MISPLACED = 2
 _SURFACE = 0.7
 #: A boundary's disorder reaches so many neighbours past the atoms that touch the other side.
 _DEPTH = 1
-_ATOMS_PER_TASK = 20_000
 
 
 def mark_defects(atoms: Atoms, fit: Fit) -> NDArray[np.int32]:
@@ -29,10 +27,13 @@ def mark_defects(atoms: Atoms, fit: Fit) -> NDArray[np.int32]:
     phases[atoms.places] = np.append(fit.phases, -1)[atoms.grains[atoms.places]]
     sound, loose, inside = np.zeros((3, len(phases)), bool)
     domains.mark_interior(range(len(phases)), around.indptr, around.indices, atoms.grains, inside)
-    for phase in range(len(fit.crystals)):
+    for phase, crystal in enumerate(fit.crystals):
         rows = _nodes(phases == phase)
-        sound[rows] = _on_lattice(atoms, fit, phase, around, rows)
-        loose[rows] = ~fit.crystals[phase].firm[atoms.species[rows]]
+        match = crystal.match(
+            around, rows, fit.cells, atoms.grains[rows], radius=crystal.shell, recentre=True
+        )
+        sound[rows] = (match.missed < _MISPLACED) & (match.sites >= 0)
+        loose[rows] = ~crystal.firm[atoms.species[rows]]
         if sound[rows].any():
             counts = around.counts(rows)
             inside[rows] &= counts >= _SURFACE * counts[sound[rows]].mean()
@@ -49,16 +50,3 @@ def mark_defects(atoms: Atoms, fit: Fit) -> NDArray[np.int32]:
 
 def _nodes(flags: Flags) -> Nodes:
     return np.flatnonzero(flags).astype(np.int32)
-
-
-def _on_lattice(atoms: Atoms, fit: Fit, phase: int, around: Surroundings, rows: Nodes) -> Flags:
-    crystal = fit.crystals[phase]
-
-    def judge(share: Nodes, _: object) -> Flags:
-        match = crystal.match(
-            around, share, fit.cells, atoms.grains[share], radius=crystal.shell, recentre=True
-        )
-        return (match.missed < _MISPLACED) & (match.sites >= 0)
-
-    shares = np.array_split(rows, len(rows) // _ATOMS_PER_TASK + 1)
-    return np.concatenate(tasks.run_each(judge, shares, work=len(shares[0]), workers=atoms.workers))

@@ -31,10 +31,10 @@ _FILLED, _STRAIN = 0.85, 0.1
 _BETTER = 0.04
 #: The search ends after so many grains in a row that hold no further crystal.
 _PATIENCE = 6
-#: The grains of one phase differ by less than these shares in spacing and in composition.
-_SPACING, _COMPOSITION = 0.15, 0.08
+#: The grains of one phase differ in the species of less than this share of their atoms.
+_COMPOSITION = 0.08
 #: A grain's crystal is sought in so many patches of so many atoms, as one may lie on a fault.
-_PATCHES, _PATCH = 3, 2500
+_PATCHES, _PATCH = 6, 2500
 #: A cell of more sites than this, with no symmetry at all, is hardly a crystal's own.
 _LARGE_CELL = 24
 
@@ -81,13 +81,20 @@ class _Probes(NamedTuple):
         ranks = np.arange(len(which)) - (np.cumsum(counts) - counts)[which]
         return self.atoms[self.starts[grains][which] + ranks], which
 
+    def firmest(self, crystal: Crystal, grains: Nodes, most: int) -> tuple[Nodes, Nodes]:
+        """Like `first`, but pass over atoms of a species that strays from its sites."""
+        atoms, which = self.first(grains, most if crystal.firm.all() else most + _ROUGHLY)
+        order = np.lexsort((~crystal.firm[self.around.species[atoms]], which))
+        kept = order[np.arange(len(which)) - np.searchsorted(which, which) < most]
+        return atoms[kept], which[kept]
+
     def scores(self, crystal: Crystal, grains: Nodes, cells: Floats) -> Floats:
         """Return the share of the deepest probes' neighbours that each cell puts on sites."""
-        atoms, which = self.first(grains, _DEEPEST)
-        _, seen, missed, _ = crystal.match(self.around, atoms, cells, which)
+        atoms, which = self.firmest(crystal, grains, _DEEPEST)
+        _, seen, missed, _ = crystal.match(self.around, atoms, cells, which, recentre=True)
         # A few neighbours fit anything, so each score starts with some that miss.
         shares = np.bincount(which, seen - missed) / (np.bincount(which, seen) + 10)
-        # So do sites to spare, such as a patch with a fault gives: any other crystal is better.
+        # So do sites to spare, as diamond has for fcc: then any other crystal is better.
         filled = (crystal.spacing / self.spacings[grains]) ** crystal.dimensions
         return np.asarray(
             shares - (shares - _FITS).clip(0) * (1 - (filled / _FILLED).clip(0, 1) ** 2)
@@ -104,10 +111,10 @@ class _Probes(NamedTuple):
 
     def aligned(self, crystal: Crystal, grains: Nodes) -> Floats:
         """Return the cell of the crystal that roughly fits each of `grains`."""
-        cells = aligned_cells(crystal, self.around, self.first(grains, 1)[0])
+        cells = aligned_cells(crystal, self.around, self.firmest(crystal, grains, 1)[0])
         # One start is enough unless it lay at a defect.
         if len(poor := np.flatnonzero(self.scores(crystal, grains, cells) < _EXPLAINED)):
-            seeds, which = self.first(grains[poor], _SEEDS)
+            seeds, which = self.firmest(crystal, grains[poor], _SEEDS)
             trials = aligned_cells(crystal, self.around, seeds)
             best = np.lexsort((-self.scores(crystal, grains[poor][which], trials), which))
             cells[poor] = trials[best[np.diff(which, prepend=-1) > 0]]
@@ -144,10 +151,9 @@ def fit_crystals(atoms: Atoms) -> Fit:
         least = max(scores[source] + _BETTER, _FITS)
         if (crystal := _crystal_of(source, atoms, probes, least)) is None:
             continue
-        # A crystal also fits any other whose atoms are on some of its sites, or are more ordered.
+        # A crystal also fits the same one with its species more ordered, as Ni does Ni₃Al.
         foreign = abs(compositions - compositions[source]).sum(axis=1) / 2
         alike = foreign <= _COMPOSITION + sizes**-0.5
-        alike &= abs(np.log(probes.spacings / probes.spacings[source])) <= _SPACING
         grains = np.flatnonzero(alike & (scores < _EXPLAINED)).astype(np.int32)
         cells = probes.aligned(crystal, grains)
         cells[grains == source] = crystal.basis

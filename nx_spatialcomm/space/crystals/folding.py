@@ -11,13 +11,11 @@ from .crystal import Crystal, nearest_image
 #: are then folded, and at least so many: each site must be seen several times, but the error of a
 #: cell adds up with the distance.
 _STARTS, _FOLDED_EDGES, _FOLDED_ATOMS = 4, 1.5, 150
-#: No site is wider than this many spacings.
-_WIDEST = 0.4
 #: A place that is filled less than this share as often as most is no site, but a defect.
 _OCCUPIED = 0.35
 #: A species is not firm if it scatters over this share of a site's width, and so many times as
 #: much as another species.
-_LOOSE, _LOOSER = 0.35, 2.2
+_LOOSE, _LOOSER = 0.25, 2.2
 
 
 def folded_crystal(
@@ -38,7 +36,7 @@ def folded_crystal(
     reach = _FOLDED_EDGES * np.linalg.norm(edges, axis=1).max()
     count = max(np.count_nonzero(np.linalg.norm(points, axis=1) <= reach), _FOLDED_ATOMS)
     fractions = np.pad(points[:count], [(0, 0), (0, 3 - dimensions)]) @ np.linalg.inv(basis)
-    species, width = species[:count], float(min(width, _WIDEST * _spacing(points[:count])))
+    species = species[:count]
     # Each species first, or the two ends of a short bond would become one site.
     places, tallies, scatter = [], [], np.full(species_count, np.nan)
     for one, tally in zip(
@@ -63,7 +61,9 @@ def _translations(points: Floats, species: Labels | None = None) -> tuple[Floats
     if len(points) < _STARTS:
         return None
     lookup = Sites.of(points, None, species, 0.6 * _spacing(points[:_FOLDED_ATOMS]))
-    lattices = filter(None, map(lookup.lattice_at, range(_STARTS)))
+    # Any species may be the only one that repeats.
+    firsts = [] if species is None else np.sort(np.unique(species, return_index=True)[1]).tolist()
+    lattices = filter(None, map(lookup.lattice_at, {*range(_STARTS), *firsts[:_STARTS]}))
     found = (lattice for lattice in lattices if len(lattice.basis) == points.shape[1])
     if (best := min(found, key=lambda lattice: lattice.misfit, default=None)) is None:
         return None

@@ -13,6 +13,8 @@ from ..symmetry import lattice_rotations, smallest
 #: A cell is taken for a strained one of higher symmetry if its edges are within this share of the
 #: right proportions, and its angles within so many degrees. A metal yields before that.
 _STRETCH, _SHEAR = 0.05, 3.5
+#: Heat distorts the cell of n atoms by up to this over √n, which matters in a nucleus.
+_CHANCE = 0.5
 #: Among so many grains, the edges may be off by only this multiple of the strain between them, and
 #: by this much at least.
 _SEVERAL, _SIGNIFICANT, _LEAST_STRETCH = 3, 8, 0.008
@@ -50,7 +52,7 @@ def name_lattice(
     """
     displacement = _DISPLACEMENT + _THERMAL * (len(sites) / sizes.max()) ** 0.5
     standardised = partial(_standardised, sites, kinds, dimensions, displacement)
-    lattice, edges = standardised(_mean(bases, sizes), _STRETCH)
+    lattice, edges = standardised(_mean(bases, sizes), _STRETCH + _CHANCE / sizes.sum() ** 0.5)
     cells = edges @ bases
     if len(bases) >= _SEVERAL:
         # Strain differs from grain to grain. A distortion that all share is the crystal's own.
