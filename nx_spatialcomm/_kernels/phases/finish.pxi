@@ -28,8 +28,9 @@ cdef struct Finishing:
     int32_t* inspected   # the sweep in which each node was last reached
     int32_t* roots      # for each block, a node of each piece that may have to leave or merge
     uint8_t* received   # for each label: whether it has taken in a piece since its inspection
-    Slot* tables
-    uint32_t block_table    # the size of each block's
+    int64_t* most_entries  # for each block, of any of those pieces
+    Slot* tables        # one for each block
+    uint32_t block_table  # their size
     int32_t since       # the sweep from which on a change calls for an inspection
     bint stale          # whether changed masses have left margins too high
 
@@ -47,9 +48,8 @@ cdef int finish(Search* search, Memory memory, Team team) except -1 nogil:
     job.inspected = <int32_t*>memory.take(count, sizeof(int32_t), True)
     job.roots = <int32_t*>memory.take(count, sizeof(int32_t))
     job.received = <uint8_t*>memory.take(count, 1)
-    job.tables = <Slot*>memory.take(
-        max(table_size(count), search.blocks * job.block_table), sizeof(Slot), True
-    )
+    job.tables = <Slot*>memory.take(search.blocks * job.block_table, sizeof(Slot), True)
+    job.most_entries = <int64_t*>memory.take(search.blocks, sizeof(int64_t))
     cdef Descent descent = Descent(search.schedule.most_decay * typical_pair(search).attraction, 0)
     cdef bint proved
     while True:
@@ -60,7 +60,7 @@ cdef int finish(Search* search, Memory memory, Team team) except -1 nogil:
         team.share(inspect_block, &job, search.blocks)
         # A pinned community cannot leave for its partner, so the partner must be asked again.
         job.stale, job.since = False, search.sweep + 1 if search.tier.pinned == NULL else 0
-        if not (blocks_tally(search) and repair(&job, team)) and proved:
+        if not (blocks_tally(search) and repair(&job, memory, team)) and proved:
             return memory.release(height)
 
 
@@ -79,6 +79,7 @@ cdef void inspect_block(void* context, int b) noexcept nogil:
     cdef const Ledger* ledger
     cdef int32_t i, v, found = 0
     cdef Piece piece
+    job.most_entries[b] = 0
     for i in range(block.first, block.last):
         v = search.order[i]
         ledger = &search.ledger[search.tier.label[v]]
@@ -92,6 +93,7 @@ cdef void inspect_block(void* context, int b) noexcept nogil:
             piece.size == ledger.size and (piece.partner >= 0 or piece.overflowed)
         ):
             job.roots[block.first + found], job.received[search.tier.label[v]] = v, False
+            job.most_entries[b] = max(job.most_entries[b], piece.entries)
             found += 1
     block.tally = block.deferred = found
 
@@ -207,7 +209,7 @@ cdef inline void reopen(Search* search, int32_t v) noexcept nogil:
         margin[neighbour[e]] = -INFINITY
 
 
-cdef int64_t repair(Finishing* job, Team team) except -1 nogil:
+cdef int64_t repair(Finishing* job, Memory memory, Team team) except -1 nogil:
     """Split or merge the pieces that the inspection found, and return how many moved."""
     cdef Search* search = job.search
     cdef Block whole = holding(0, search.tier.count)
@@ -219,8 +221,15 @@ cdef int64_t repair(Finishing* job, Team team) except -1 nogil:
         add_totals(&whole, &search.block[b])
     search.drift += drift_of(&whole)
     whole.churn = 0
+    # What is left goes to one thread, with a table that no piece can fill.
+    cdef int height = memory.height
+    cdef int64_t partners = 0
     for b in range(search.blocks):
-        move_pieces(job, &whole, &search.block[b], job.tables)
+        partners = max(partners, min(job.most_entries[b], search.tier.count))
+    cdef Slot* table = <Slot*>memory.take(table_size(partners), sizeof(Slot), True)
+    for b in range(search.blocks):
+        move_pieces(job, &whole, &search.block[b], table, table_size(partners))
+    memory.release(height)
     team.check()
     search.drift += drift_of(&whole)
     search.energy += whole.change
@@ -231,27 +240,22 @@ cdef void repair_block(void* context, int b) noexcept nogil:
     cdef Finishing* job = <Finishing*>context
     cdef Block* block = &job.search.block[b]
     block.tally, block.change, block.churn = 0, 0, 0
-    move_pieces(job, block, block, job.tables + b * job.block_table)
+    move_pieces(job, block, block, job.tables + b * job.block_table, job.block_table)
 
 
 cdef void move_pieces(
-    Finishing* job, Block* holder, const Block* block, Slot* table
+    Finishing* job, Block* holder, const Block* block, Slot* table, uint32_t size_of_table
 ) noexcept nogil:
     """Move those of a block's pieces for which `holder` has a place, and strike them off."""
     cdef Search* search = job.search
     cdef int32_t i, c, root
-    cdef int64_t most_partners
     cdef Piece piece
     for i in range(block.first, block.first + block.deferred):
         root = job.roots[i]
         if root < 0 or job.received[search.tier.label[root]]:
             continue
         c = search.tier.label[root]
-        piece = inspect(job, holder, root, table, job.block_table)
-        if piece.overflowed and holder != block:  # only a lone thread has room for more
-            forget(job, root)
-            most_partners = min(piece.entries, search.tier.count)
-            piece = inspect(job, holder, root, table, table_size(most_partners))
+        piece = inspect(job, holder, root, table, size_of_table)
         if search.stop[0]:
             return
         if piece.size < search.ledger[c].size:
@@ -261,12 +265,6 @@ cdef void move_pieces(
         if piece.partner >= 0:
             transfer(search, holder, root, &piece)
             job.roots[i], job.received[piece.partner] = -1, True
-
-
-cdef void forget(Finishing* job, int32_t v) noexcept nogil:
-    """Let the piece that has just been inspected from `v` be inspected again."""
-    while v >= 0:
-        job.inspected[v], v = 0, job.search.scratch.following[v]
 
 
 cdef void transfer(Search* search, Block* holder, int32_t root, const Piece* piece) noexcept nogil:
