@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Flags, Floats, Labels, Nodes, Offsets
+from ...core.arrays import Floats, Labels, Nodes, Offsets
 from .alignment import aligned_cells
 from .atoms import BALL, FIT_RADIUS, Atoms, Surroundings, scattered
 from .crystal import Crystal
@@ -191,7 +191,7 @@ def _crystal_near(
     order = np.argsort(np.einsum("ij,ij->i", offsets, offsets))
     points, species = offsets[order, : atoms.dimensions], atoms.species[inside[patch[order]]]
 
-    def fitted(repeating: Flags | None) -> tuple[Crystal | None, float]:
+    def fitted(repeating: Labels) -> tuple[Crystal | None, float]:
         if (crystal := folded_crystal(points, species, atoms.species_count, repeating)) is None:
             return None, 0.0
         for _ in range(2):
@@ -199,14 +199,12 @@ def _crystal_near(
             crystal = replace(crystal, basis=cells[0])
         return crystal, probes.scores(crystal, grain, cells)[0]
 
-    whole, score = fitted(None)
+    whole, score = fitted(species)
     if whole and len(whole.sites) > _LARGE_CELL and not has_symmetry(whole.basis, *whole.motif):
         # This is disorder that was tiled to make the sample: the protons of ice, or a random alloy.
         counts = np.bincount(species)
-        for repeating in (
-            np.ones(len(species), bool),
-            species == np.argmin(counts + _PATCH * (counts == 0)),
-        ):
+        rarest = species == np.argmin(np.where(counts, counts, _PATCH))
+        for repeating in (np.zeros_like(species), rarest.astype(np.int32) - 1):
             average, its_score = fitted(repeating)
             if average and its_score >= _EXPLAINED and 2 * len(average.sites) <= len(whole.sites):
                 return average, its_score

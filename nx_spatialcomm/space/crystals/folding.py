@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.arrays import Flags, Floats, Labels
+from ...core.arrays import Floats, Labels
 from ..translations import Sites
 from .atoms import BALL
 from .crystal import Crystal, nearest_image
@@ -19,18 +19,27 @@ _LOOSE, _LOOSER = 0.25, 2.2
 
 
 def folded_crystal(
-    points: Floats, species: Labels, species_count: int, repeating: Flags | None = None
+    points: Floats, species: Labels, species_count: int, repeating: Labels
 ) -> Crystal | None:
     """Return the crystal of `points`, which are in order from the origin, if they have one.
 
-    Its translations are those of all the points, or else of the `repeating` ones as one species.
+    Its translations take each point to one with the same number in `repeating`, unless that is −1.
     """
-    found = (
-        _translations(points, species) if repeating is None else _translations(points[repeating])
-    )
-    if found is None:
+    if (found := _translations(points[repeating >= 0], repeating[repeating >= 0])) is None:
         return None
-    edges, width = found
+    crystal = _folded(points, species, species_count, *found)
+    if (loose := ~crystal.firm[species] & (repeating >= 0)).any():
+        # A species that strays can hide a translation, or let a false one pass.
+        return (
+            folded_crystal(points, species, species_count, np.where(loose, -1, repeating))
+            or crystal
+        )
+    return crystal
+
+
+def _folded(
+    points: Floats, species: Labels, species_count: int, edges: Floats, width: float
+) -> Crystal:
     dimensions, basis = len(edges), np.eye(3)
     basis[:dimensions, :dimensions] = edges
     reach = _FOLDED_EDGES * np.linalg.norm(edges, axis=1).max()
@@ -39,31 +48,26 @@ def folded_crystal(
     species = species[:count]
     # Each species first, or the two ends of a short bond would become one site.
     places, tallies, scatter = [], [], np.full(species_count, np.nan)
-    for one, tally in zip(
-        present := np.unique(species), np.eye(species_count)[present], strict=True
-    ):
+    for one in np.unique(species):
+        tally = np.arange(species_count) == one
         own = fractions[species == one]
-        sites, census, scatter[one] = _gathered(own, np.tile(tally, (len(own), 1)), basis, width)
+        sites, census, scatter[one] = _gathered(own, np.ones((len(own), 1)) * tally, basis, width)
         places.append(sites)
         tallies.append(census)
     sites, census, _ = _gathered(np.concatenate(places), np.concatenate(tallies), basis, width / 2)
-    tightest = scatter[np.bincount(species, minlength=species_count) >= count / 10].min(
-        initial=np.inf
-    )
-    firm = ~(scatter > max(_LOOSE * width, _LOOSER * tightest))
+    common = np.bincount(species, minlength=species_count) >= count / 10
+    firm = ~(scatter > max(_LOOSE * width, _LOOSER * float(scatter[common].min(initial=np.inf))))
     counts = census.sum(axis=1).astype(int)
     kept = counts >= _OCCUPIED * np.median(counts.repeat(counts))
     return Crystal(basis, sites[kept] % 1, census[kept], firm, dimensions)
 
 
-def _translations(points: Floats, species: Labels | None = None) -> tuple[Floats, float] | None:
+def _translations(points: Floats, species: Labels) -> tuple[Floats, float] | None:
     """Return the primitive edges of a patch, and the distance within which an atom is on a site."""
     if len(points) < _STARTS:
         return None
     lookup = Sites.of(points, None, species, 0.6 * _spacing(points[:_FOLDED_ATOMS]))
-    # Any species may be the only one that repeats.
-    firsts = [] if species is None else np.sort(np.unique(species, return_index=True)[1]).tolist()
-    lattices = filter(None, map(lookup.lattice_at, {*range(_STARTS), *firsts[:_STARTS]}))
+    lattices = filter(None, map(lookup.lattice_at, range(_STARTS)))
     found = (lattice for lattice in lattices if len(lattice.basis) == points.shape[1])
     if (best := min(found, key=lambda lattice: lattice.misfit, default=None)) is None:
         return None
