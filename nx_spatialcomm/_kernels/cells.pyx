@@ -74,6 +74,7 @@ def cell_sizes(
                 # Neighbours in the tree have like cells, unless the density jumps between them.
                 height = tree.local_extent(place)
                 height = min(height, 1.12 * usual) if usual else height / 4
+                height = max(height, 1e-150)  # so that its square does not vanish
                 if not finish(tree, place, height, flat, crowd, &near, &cell):
                     sizes[place] = NAN
                 elif by_surface:

@@ -40,7 +40,8 @@ def with_attributes(
     matrix: Any, values: Mapping[str, Any], lost: frozenset[str] = frozenset()
 ) -> Any:
     """Return a matrix of our type that shares the entries of `matrix`."""
-    result = _recast(matrix, _subclass(type(bare(matrix))))
+    kind: Any = type(bare(matrix))
+    result = _recast(matrix, _subclass(kind))
     vars(result).update(values, _lost=lost.difference(values))
     return result
 
@@ -64,6 +65,10 @@ def lost_attributes(matrix: Any) -> frozenset[str]:
 @cache
 def _scipy_fields(form: Any) -> frozenset[str]:
     return frozenset(vars(sparse.csr_array((1, 1)).asformat(form))) | {"has_canonical_format"}
+
+
+def _is_sparse(value: object) -> bool:
+    return sparse.issparse(value)  # without its narrowing to a type that declares no members
 
 
 def _recast(matrix: Any, kind: Any) -> Any:
@@ -96,7 +101,7 @@ def _keeping(name: str, operation: Callable[..., Any]) -> Callable[..., Any]:
                 values = _still_true(self, name, other, plain)
             self.__dict__ = vars(with_attributes(plain, values, known))
             return None if result is None else self
-        if not sparse.issparse(result) or result.ndim != 2:
+        if not _is_sparse(result) or result.ndim != 2:
             return result
         if name == "__getitem__":
             return _sliced(self, other, with_attributes(result, {}, known))
@@ -127,14 +132,14 @@ def _still_true(matrix: Any, name: str, other: Any, result: Any) -> dict[str, An
             kept["missing_weight"] = price + theirs["missing_weight"]
     turn = name == "transpose"
     return {
-        k: v.T if turn and sparse.issparse(v) else v
+        k: v.T if turn and _is_sparse(v) else v
         for k, v in kept.items()
         if k == "missing_weight" or k not in differing
     }
 
 
 def _equal(a: Any, b: Any) -> bool:
-    if sparse.issparse(a) and sparse.issparse(b):
+    if _is_sparse(a) and _is_sparse(b):
         return bool(a.shape == b.shape and not (a != b).nnz)
     return np.array_equal(a, b)
 
@@ -143,7 +148,7 @@ def _sliced(matrix: Any, key: Any, part: Any) -> Any:
     """Once the rows and the columns are the same nodes again, give `part` their attributes."""
     values, rows, columns = matrix._part_of or (attributes(matrix), *map(np.arange, matrix.shape))
     along, across, *_ = (*key, slice(None)) if isinstance(key, tuple) else (key, slice(None))
-    if sparse.issparse(along) or along is None or across is None:
+    if _is_sparse(along) or along is None or across is None:
         return part
     if not matrix._part_of:  # what is not one value, or one for each node, cannot follow
         values = {k: v for k, v in values.items() if k == "box" or _rows(v) in (None, len(rows))}
@@ -154,7 +159,7 @@ def _sliced(matrix: Any, key: Any, part: Any) -> Any:
         part._part_of = values, rows, columns
         return part
     for name, value in values.items():
-        if sparse.issparse(value):
+        if _is_sparse(value):
             value = value.tocsr()[rows][:, rows]
         elif name != "box" and _rows(value) is not None:
             value = [value[i] for i in rows] if isinstance(value, list) else np.asarray(value)[rows]

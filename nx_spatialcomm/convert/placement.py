@@ -1,6 +1,6 @@
 """Read the positions, radii and space of a graph, from its attributes or from keywords."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -112,7 +112,7 @@ def _given_rows(source: Source, pos: Any) -> tuple[Any, bool]:
         columns = [per_node(source, name, "position") for name in names or pos]
         return _side_by_side(columns), bool(names)
     rows = per_node(source, getattr(pos, "coords", pos), "position")  # an igraph Layout has coords
-    if not isinstance(rows, Sized) or len(rows) != len(source.nodes):
+    if not hasattr(rows, "__len__") or len(rows) != len(source.nodes):
         raise ValueError(f"pos must hold one position for each of the {len(source.nodes)} nodes")
     if is_geodata(rows):
         return read_geodata(rows)[:2]

@@ -80,7 +80,7 @@ def _degrees(names: Sequence[str]) -> list[int]:
     return [reduced.index(name) for name in lon_lat_names(reduced) or ()]
 
 
-class Layout(NamedTuple):
+class ColumnRoles(NamedTuple):
     axes: list[int]
     geographic: bool
     #: The column of sizes, and what turns them into radii.
@@ -95,7 +95,7 @@ class Layout(NamedTuple):
 
 def find_layout(
     names: Sequence[str], values: ColumnValues, chosen: Chosen, units: Sequence[str] = ()
-) -> Layout:
+) -> ColumnRoles:
     """Say what each column is. `units` is the row of units under the header, if there is one."""
     free = ["-" if i in chosen.values() else name for i, name in enumerate(names)]
     places = {m: chosen[m] if m in chosen else _only(free, m) for m in ALIASES}
@@ -115,7 +115,7 @@ def find_layout(
     clocks, frames = find_frames(free, values, chosen)
     identity = chosen["id"] if "id" in chosen else _identity(free, values, frames)
     scale = 0.5 if radius is None else 1.0
-    return Layout(axes, geographic, size, scale, identity, places["type"], clocks, frames)
+    return ColumnRoles(axes, geographic, size, scale, identity, places["type"], clocks, frames)
 
 
 def _only(names: Sequence[str], meaning: str) -> int | None:

@@ -116,7 +116,8 @@ class Box:
         edges = self.periods
         most = 1 if np.count_nonzero(edges @ edges.T) == len(edges) else 2
         steps = np.array(list(product(range(-most, most + 1), repeat=len(edges))))
-        return positions - np.rint(positions @ np.linalg.pinv(edges)) @ edges, steps @ edges
+        cells_away = np.floor(positions @ np.linalg.pinv(edges) + 0.5)  # opposite faces become one
+        return positions - cells_away @ edges, steps @ edges
 
     def __str__(self) -> str:
         parts = {"cell": self.cell, "periodic": np.array(self.periodic, int), "origin": self.origin}

@@ -57,7 +57,7 @@ def tree_of(positions: Floats, radii: Floats | None, box: Box | None) -> Tree:
     spheres[:, :dimensions], spheres[:, 3] = positions, 0 if radii is None else radii
     if box is not None:
         edges[: sum(box.periodic), :dimensions] = box.periods
-    reciprocals = np.linalg.pinv(edges).T
+    reciprocals = np.linalg.pinv(edges).T.astype(np.float64)
     return tasks.run(lambda team: Tree(spheres, edges, reciprocals, team), work=count, workers=1)
 
 

@@ -1,4 +1,4 @@
-"""The package's one neighbour search: which particles lie within reach of each other.
+"""Which particles lie within reach of each other. For the nearest, with no cutoff, see nearest.py.
 
 The kernel knows open space only. Periodic boundaries become images of the particles near each face,
 which real particles look for, and which never look for each other. Mixed sizes become one grid for
@@ -15,6 +15,7 @@ from .._kernels.team import Team
 from ..core import checks, tasks
 from ..core.arrays import Flags, Floats, Nodes, Offsets
 from .geometry import Box
+from .nearest import nearest_neighbours
 
 _SAMPLED_QUERIES = 128
 _PAIRS_PER_TASK = 500_000
@@ -126,9 +127,10 @@ def spatial_order(positions: Floats, cutoff: float) -> Nodes:
 
 def typical_spacing(positions: Floats, sample: int | None = None) -> float:
     """Return the median distance to the nearest other point, from the first `sample` or all."""
-    from scipy.spatial import KDTree  # slow to import, and the main job has no need of it
-
-    return float(np.median(KDTree(positions).query(positions[:sample], k=[2])[0]))
+    if len(positions) < 2:
+        return np.inf
+    which = np.arange(len(positions), dtype=np.int32)[:sample]
+    return float(np.median(nearest_neighbours(positions, 1, which=which).distances))
 
 
 def _size_classes(spheres: _Spheres) -> Iterator[_Spheres]:

@@ -190,6 +190,13 @@ def test_a_grains_surface_encloses_the_sum_of_its_cells(lattice, flaw, monkeypat
     assert sizes.tolist() == pytest.approx(np.bincount(labels[kept], each), rel=1e-9)
 
 
+def test_rows_on_opposite_faces_or_a_hair_apart_do_not_count_twice():
+    sites = np.indices((9, 9)).reshape(2, -1).T - 4.0
+    assert sc.community_table(sites, [0] * 81, box=[8, 8])["area"][0] == pytest.approx(64)
+    clump = np.random.default_rng(0).normal(0, 1e-160, (100, 2))
+    assert np.isfinite(cells.cell_volumes(Geometry(np.r_[sites, clump]))).all()
+
+
 def test_a_vacancy_belongs_to_the_crystal_and_the_vacuum_over_a_slab_does_not():
     A = sc.generators.fcc_lattice(4, radius=0.5, periodic=True, create_using=csr_array)
     box = sc.Box(A.box)
