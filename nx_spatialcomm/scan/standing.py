@@ -42,7 +42,7 @@ def with_stabilities(points: list[Point], model: Hamiltonian) -> list[Point]:
         usual = np.median([sizes[i][community] for i, community in places])
         errors = np.array([abs(sizes[i][community] - usual) for i, community in places])
         for (i, community), error in zip(places, errors, strict=True):
-            if error <= errors.min():
+            if error <= np.median(errors):  # where it has gained or shed the fewest nodes
                 standing[i][community] = number
     return [
         replace(point, stability=-np.expm1(-tracks.widths[track]), standing=numbers)
