@@ -162,7 +162,7 @@ class AtomicGrains(Microstructure):
         fit, each = self._fit, self._atoms.spacings**self.dimensions
         for phase, crystal in enumerate(fit.crystals):
             grains = fit.phases == phase
-            each[grains] = abs(np.linalg.det(fit.cells[grains])) / len(crystal.sites)
+            each[grains] = abs(np.linalg.det(fit.cells[grains])) / crystal.atom_count
         return np.asarray(self.sizes * each)
 
     @cached_property

@@ -312,3 +312,26 @@ def test_the_noise_of_a_nucleus_is_not_a_lower_symmetry():
     for turned in TURNS:
         atoms, labels = row_of_cubes(["bcc"], [turned], side=6, noise=0.07)
         assert sc.grain_table(atoms.positions * [1.03, 0.98, 1], labels).lattice.item() == "cI"
+
+
+def test_a_layer_of_mos2_at_any_tilt():
+    from ase.build import mx2
+
+    layer = mx2("MoS2", a=3.18, vacuum=10).repeat((14, 14, 1))
+    layer.rattle(0.04, seed=0)
+    layer.rotate(40, "x", rotate_cell=True)
+    (row,) = sc.grain_table(layer, np.zeros(len(layer), int)).itertuples()
+    assert (row.lattice, row.a, row.Phi) == (
+        "hp",
+        pytest.approx(3.18, rel=0.005),
+        pytest.approx(40, abs=0.5),
+    )
+    assert math.pi * row.equivalent_diameter**2 / 4 == pytest.approx(layer.cell.area(2), rel=0.01)
+
+
+def test_the_twins_of_a_decahedron_are_cubic():
+    from ase.cluster import Decahedron
+
+    particle = Decahedron("Au", 7, 3, 1)
+    boundaries = sc.grain_boundaries(particle, sc.grain_communities(particle, seed=0))
+    assert boundaries.nlargest(5, "bonds").sigma.tolist() == [3] * 5

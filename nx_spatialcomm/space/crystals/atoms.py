@@ -20,7 +20,7 @@ BALL = {2: math.pi, 3: 4 / 3 * math.pi}
 _SURVEYED, _NEIGHBOURS = 4, 48
 #: Neighbours lie in a sheet if their variance across it is below this share of that along it. The
 #: first holds for any one layer. The second admits several, as in MoS2, but also a thin box.
-_LAYER, _SHEET = 0.01, 0.2
+_LAYER, _SHEET = 0.01, 0.4
 #: No phase is taken to be more than this many times as coarse as the usual one.
 _COARSEST = 2.2
 

@@ -65,6 +65,14 @@ class Crystal:
         return float((abs(np.linalg.det(self.basis)) / len(self.sites)) ** (1 / self.dimensions))
 
     @property
+    def atom_count(self) -> int:
+        """That of a cell. In a sheet seen from above, several atoms may share a site."""
+        if self.dimensions == 3 or not self.firm.all():
+            return len(self.sites)
+        counts = self.census.sum(axis=1)
+        return int(np.rint(counts / counts.min()).sum())
+
+    @property
     def tolerance(self) -> float:
         return _TOLERANCE[self.dimensions] * self.spacing
 

@@ -61,7 +61,9 @@ def name_lattice(
         alike = settings[np.arange(len(cells)), differences.argmin(axis=1)]
         scatter = np.average(_strains(_mean(alike, sizes), alike), weights=sizes)
         stretch = max(_SIGNIFICANT * scatter, _LEAST_STRETCH)
-        if stretch < np.ptp((cell_parameters(_mean(alike, sizes)) / lattice.cell)[:dimensions]):
+        ratios = cell_parameters(_mean(alike, sizes)) / lattice.cell
+        # Twins that meet around an axis or a point shear each other alike, and that is strain.
+        if abs(ratios[3:] - 1).max() < _LEAST_STRETCH / 2 and np.ptp(ratios[:dimensions]) > stretch:
             bases = np.linalg.solve(edges, alike)
             lattice, edges = standardised(_mean(bases, sizes), stretch)
             cells = edges @ bases
