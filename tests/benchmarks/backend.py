@@ -12,7 +12,7 @@ from inputs import ALL
 import nx_spatialcomm as sc
 
 louvain = partial(nx.community.louvain_communities, seed=0)
-NAMES = ("diluted lattice", "3D packing", "DEM packing*", "hubs (not spatial)")
+NAMES = ("diluted lattice", "3D packing", "DEM packing", "hubs (not spatial)")
 
 
 def compared(name, graph, ours, theirs):

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array
+from scipy.spatial import Delaunay
 from skimage import data, transform
 
 import nx_spatialcomm as sc
@@ -78,6 +79,18 @@ def jammed_cell():
     )
 
 
+def delaunay(n):
+    corners = Delaunay(np.random.default_rng(7).random((n, 2))).simplices
+    A = coo_array((np.ones(corners.size, bool), (corners.ravel(), np.roll(corners, 1, 1).ravel())))
+    return shuffled((A + A.T).tocsr().astype(float))
+
+
+def porous_cube(n):
+    side = int((n / 0.7) ** (1 / 3)) + 1
+    sites = np.indices((side,) * 3).reshape(3, -1).T.astype(float)
+    return contacts(np.random.default_rng(8).permutation(sites)[:n])
+
+
 def lennard_jones(n):
     crystal = sc.generators.polycrystal(n, 40, radius=0.56, seed=1, create_using=csr_array)
     positions = crystal.pos + np.random.default_rng(4).normal(0, 0.02, crystal.pos.shape)
@@ -110,9 +123,11 @@ SPATIAL = {
     "diluted lattice": diluted,
     "3D packing": lambda n: contacts(warm_fcc(n), 1.05),
     "3D random points": random_3d,
-    "jittered lattice*": jittered,
-    "DEM packing*": dem_packing,
-    "Lennard-Jones*": lennard_jones,
-    "photograph*": photograph,
+    "jittered lattice": jittered,
+    "DEM packing": dem_packing,
+    "Lennard-Jones": lennard_jones,
+    "photograph": photograph,
+    "Delaunay mesh*": delaunay,
+    "porous cube*": porous_cube,
 }
 ALL = SPATIAL | {"hubs (not spatial)": hubs}

@@ -20,7 +20,7 @@ scan = partial(sc.resolution_scan, resolutions=SCANNED, seed=0)
 
 def threads():
     rows = []
-    for name in ("diluted lattice", "3D packing", "DEM packing*"):
+    for name in ("diluted lattice", "3D packing", "DEM packing"):
         A = ALL[name](1_000_000)
         (one, alone), (two, shared) = (
             timed(partial(sc.potts_communities, A, GAMMA, seed=0, workers=w)) for w in (1, 2)

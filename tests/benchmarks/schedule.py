@@ -68,7 +68,7 @@ def model_of(name, nodes):
 
 
 def spatial(nodes=20_000, **options):
-    names = "diluted lattice", "3D random points", "photograph*"
+    names = "diluted lattice", "3D random points", "photograph"
     models = [model_of(name, nodes) for name in names]
     return [Problem(model, gamma, **options) for model in models for gamma in (1e-4, 2e-3, 0.05)]
 

@@ -64,7 +64,7 @@ def _default_row(name, edges, cases):
 def from_networkx():
     """igraph's time includes its own conversion."""
     rows, gamma = [], 0.002
-    for name in ("diluted lattice", "3D packing", "DEM packing*", "Lennard-Jones*"):
+    for name in ("diluted lattice", "3D packing", "DEM packing", "Lennard-Jones"):
         A, g = graphs(name, NODES)
         weighted = "weight" in g.edge_attributes()
         G = nx.from_scipy_sparse_array(A) if weighted else nx.empty_graph(g.vcount())
@@ -126,7 +126,7 @@ def hard_shapes():
 def other_solvers():
     rows, gamma = [], 0.002
     # graspologic-native refuses negative weights.
-    for name in ("diluted lattice", "3D packing", "DEM packing*", "hubs (not spatial)"):
+    for name in ("diluted lattice", "3D packing", "DEM packing", "hubs (not spatial)"):
         A, g = graphs(name, NODES)
         seconds, found = timed(ours(A, gamma))
         row = {"Graph": name}
