@@ -40,6 +40,6 @@ def couplings(
     vectors: _Vectors,
     ordered: Flags,
     decay: float,
-    least: float,
+    attractive: bool,
 ) -> tuple[Offsets, Nodes, Floats]: ...
 def sum_by_label(vectors: _Vectors, labels: Labels, among: Flags, count: int) -> Floats: ...

@@ -7,7 +7,7 @@ Both have length 1. Each loop takes a range of rows, so that threads can share i
 import numpy as np
 
 from libc.float cimport FLT_MIN
-from libc.math cimport M_E, expf, sqrt, sqrtf
+from libc.math cimport INFINITY, M_E, expf, sqrt, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memset
 
@@ -253,12 +253,12 @@ def couplings(
     const float[:, ::1] vectors,
     const uint8_t[::1] ordered,
     float decay,
-    double least,
+    bint attractive,
 ):
     """Weigh each bond by exp(-decay d) - 1/e, where d is the squared distance between its vectors.
 
-    d is infinite unless both are `ordered`. Returns (degrees, indices, weights) of the bonds that
-    weigh more than `least`.
+    d is infinite unless both are `ordered`. Returns (degrees, indices, weights) of the bonds, or of
+    the `attractive` ones alone.
     """
     cdef int64_t start = rows.start, stop = rows.stop, width = vectors.shape[1], i, e, count = 0
     counts = np.zeros(stop - start, np.int64)
@@ -268,16 +268,21 @@ def couplings(
     cdef int32_t[::1] kept = neighbours
     cdef double[::1] weights = values
     cdef int32_t j
-    cdef double weight
+    cdef int64_t before = 0
+    cdef float distance, farthest = 0.9999 / decay if attractive else INFINITY
     with nogil:
         for i in range(start, stop):
+            if attractive and not ordered[i]:
+                continue
             for e in range(indptr[i], indptr[i + 1]):
-                j, weight = indices[e], -1 / M_E
-                if ordered[i] and ordered[j]:
-                    weight += expf(-decay * squared_distance(&vectors[i, 0], &vectors[j, 0], width))
-                kept[count], weights[count] = j, weight
-                count += weight > least
-                degrees[i - start] += weight > least
+                j = indices[e]
+                distance = squared_distance(&vectors[i, 0], &vectors[j, 0], width)
+                distance = distance if ordered[i] & ordered[j] else INFINITY
+                kept[count], weights[count] = j, distance
+                count += distance <= farthest
+            degrees[i - start], before = count - before, count
+        for e in range(count):
+            weights[e] = expf(-decay * <float>weights[e]) - 1 / M_E
     return counts, neighbours[:count], values[:count]
 
 

@@ -1,5 +1,6 @@
 from ..core.arrays import Flags, Labels, Nodes, Offsets
 from .bond_order import _Vectors
+from .team import Team
 
 def crossings(rows: range, indptr: Offsets, indices: Nodes, labels: Labels) -> Nodes: ...
 def mark_interior(
@@ -14,6 +15,7 @@ def grow(
     vectors: _Vectors,
     means: _Vectors,
     likeness: float,
+    team: Team,
 ) -> None: ...
 def near(
     indptr: Offsets, indices: Nodes, sources: Flags, candidates: Nodes, hops: int

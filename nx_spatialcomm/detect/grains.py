@@ -144,8 +144,9 @@ def find_crystals(
     labels, ordered = np.arange(count, dtype=np.int32), np.zeros(count, bool)
     if count > 1:
         field = read_order(sample, species, workers)
-        grains = find_grains(field, angle, size, seed)
-        warn_if_seeds_differ(field, sample.geometry.points, grains, angle, size, seed)
+        found = find_grains(field, angle, size, seed)
+        warn_if_seeds_differ(found, sample.geometry.points, angle, size, seed)
+        grains = found.labels
         # A grain has more than one particle, so its label and the lone ones' fit below the count.
         labels[field.places] = np.where(grains < 0, grains.max() + np.cumsum(grains < 0), grains)
         labels, ordered[field.places] = largest_first(labels), field.ordered & (grains >= 0)

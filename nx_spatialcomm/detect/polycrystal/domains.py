@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..._kernels import domains
+from ..._kernels.team import Team
+from ...core import tasks
 from ...core.arrays import Flags, Floats, Labels, Nodes
 from ...potts.merging import Regions
 from ...space.order import OrderField, over_rows
@@ -84,10 +86,14 @@ class Domains:
         its direction. Growth starts among the `first`, if the rest have been offered before.
         """
         field, means = self.field, self.means.astype(np.float32)
-        labels, front = self.labels.copy(), _nodes(loose if first is None else loose & first)
-        for likeness in likenesses:
-            front = front[labels[front] < 0]
-            domains.grow(*field.shell[:2], labels, loose, front, field.vectors, means, likeness)
+        labels, nodes = self.labels.copy(), _nodes(loose if first is None else loose & first)
+
+        def grow(team: Team) -> None:
+            for likeness in likenesses:
+                arrays = labels, loose, nodes[labels[nodes] < 0], field.vectors, means
+                domains.grow(*field.shell[:2], *arrays, likeness, team)
+
+        tasks.run(grow, work=len(nodes), workers=field.workers)
         return Domains(field, labels, self.sums)
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...core.arrays import Flags, Floats, Labels
+from ...core.arrays import Flags, Floats
 from ...potts import solver
 from ...potts.hamiltonian import absolute_potts
 from ...potts.merging import Regions, merge_in_rounds
@@ -46,8 +46,8 @@ _SEAM_DEPTH = 3
 
 def find_grains(
     field: OrderField, min_angle: float, min_size: int | None, seed: int, whole: int | None = None
-) -> Labels:
-    """Return each particle's grain, or -1. `min_angle` is in radians.
+) -> Domains:
+    """Return the grains. `min_angle` is in radians.
 
     If the field is part of a sample of `whole` particles, it is searched as that would be.
     """
@@ -61,13 +61,13 @@ def find_grains(
     found = redrawn(merged(with_seams(found), min_angle, seed))
     if min_size is not None:
         found = found.without(found.sizes < min_size).grown(found.labels >= 0)
-    return found.labels
+    return found
 
 
 def patches(field: OrderField, seed: int, whole: int) -> Domains:
     """Solve the Potts model whose weights fall with the misorientation of neighbours."""
     # At so low a γ, a repulsive bond costs next to what a missing one does, which needs no memory.
-    model = absolute_potts(field.couplings(least=0), 1.0)
+    model = absolute_potts(field.couplings(attractive=True), 1.0)
     effort = min(_BUDGET * len(field.places) // (whole * model.size), _MOST_EFFORT)
     mode = solver.Mode.FULL if effort else solver.Mode.DRAFT
     problem = solver.Problem(model, _RESOLUTION, max(effort, 1), mode=mode)

@@ -6,9 +6,12 @@ from scipy.sparse import coo_array
 from ...core import alerts, tasks
 from ...core.arrays import Floats, Labels
 from ...scan.result import UnstablePartitionWarning
-from ...space.order import OrderField
+from .domains import Domains
 from .search import find_grains
 
+#: There is no doubt if this share of the grains' ordered particles are of their own patches, rather
+#: than of dissolved ones, which go to whichever neighbour comes first.
+_SURE = 0.65
 #: Of a larger sample, only a ball of so many particles is searched again.
 _SEARCHED_AGAIN = 12_000
 #: Boundaries alone move a few percent of the particles from one seed to the next.
@@ -16,15 +19,12 @@ _STABLE = 0.15
 
 
 def warn_if_seeds_differ(
-    field: OrderField,
-    points: Floats,
-    grains: Labels,
-    min_angle: float,
-    min_size: int | None,
-    seed: int,
+    found: Domains, points: Floats, min_angle: float, min_size: int | None, seed: int
 ) -> None:
-    """Search again with another seed, and warn if the result is unlike `grains`."""
-    if not (inside := np.flatnonzero(grains >= 0)).size:
+    """Where there is doubt, search again with another seed, and warn if the grains differ."""
+    field, grains = found.field, found.labels
+    inside = np.flatnonzero(field.ordered & (grains >= 0))
+    if found.sums[:, 0].sum() >= _SURE * len(inside):
         return
     part, compared = field, np.ones(len(grains), bool)
     if len(grains) > _SEARCHED_AGAIN:
@@ -35,7 +35,7 @@ def warn_if_seeds_differ(
         part, compared = field.take(rows), distances[rows] <= np.median(distances[rows])
         grains = grains[rows]
     again = find_grains(part, min_angle, min_size, tasks.child_seed(seed, 1), len(field.places))
-    changed = _share_changed(grains[compared], again[compared])
+    changed = _share_changed(grains[compared], again.labels[compared])
     if changed > _STABLE:
         alerts.warn(
             f"a second search put {changed:.0%} of the particles in other grains, so another seed "

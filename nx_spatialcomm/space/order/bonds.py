@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._kernels import bond_order
-from ...core.arrays import ONES, Flags, Floats, Labels, Nodes, Offsets
+from ...core.arrays import Flags, Floats, Labels, Nodes, Offsets
 from ...core.graph import Edges, Graph, from_edges
 from ..first_shell import first_shell
 from ..geometry import Box, Geometry
 from ..local_shell import shell_pairs
 from ..translations import Sites
 from . import sheets
-from .threads import over_rows, over_runs
+from .threads import joined_graph, over_rows, over_runs
 
 Vectors: TypeAlias = NDArray[np.float32]
 
@@ -94,10 +94,7 @@ class Shells(NamedTuple):
             visit(rows, bonds := self.bonds(rows))
             return bonds.degrees, bonds.ends
 
-        parts = over_runs(search, len(self.sites.rows), workers)
-        nothing = np.zeros(1, np.int64), np.empty(0, np.int32)
-        degrees, ends = map(np.concatenate, zip(nothing, *parts, strict=True))
-        return Graph(np.cumsum(degrees), ends, ONES)
+        return joined_graph(over_runs(search, len(self.sites.rows), workers), workers)
 
     @property
     def form_sheets(self) -> bool:

@@ -11,7 +11,7 @@ from ...core.graph import Graph
 from ...core.partition import community_count
 from ..geometry import Geometry
 from .bonds import HARMONICS, Shells, Vectors, bond_order_of, noise
-from .threads import over_rows
+from .threads import joined_graph, over_rows
 
 #: Neighbours this close in orientation attract however perfect the rest of the sample is.
 _ALIKE = math.radians(1)
@@ -58,18 +58,16 @@ class OrderField(NamedTuple):
         arrays = {name: getattr(self, name)[rows] for name in ("places", "vectors", "ordered")}
         return self._replace(shell=shell, **arrays)
 
-    def couplings(self, least: float = -math.inf) -> Graph:
-        """Return the weight exp(−d/3s) − 1/e of each bond where it exceeds `least`.
+    def couplings(self, attractive: bool = False) -> Graph:
+        """Return the weight exp(−d/3s) − 1/e of each bond, or of the `attractive` ones alone.
 
         d is the squared distance between the two vectors, and s its lower quartile, which measures
         the sample's noise. A bond to a particle that is not ordered has the least weight, −1/e.
         """
         scale = 3 * noise(self.shell, self.vectors, self.ordered, (self.rate * _ALIKE) ** 2 / 3)
-        arguments = self.vectors, self.ordered, 1 / scale, least
+        arguments = self.vectors, self.ordered, 1 / scale, attractive
         parts = over_rows(bond_order.couplings, self.shell, self.workers, *arguments)
-        nothing = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0)
-        degrees, indices, weights = map(np.concatenate, zip(nothing, *parts, strict=True))
-        return Graph(np.cumsum(degrees), indices, weights)
+        return joined_graph(parts, self.workers)
 
     def sums(self, labels: Labels, among: Flags | None = None) -> Floats:
         """Return a row for each label from 0: its particles `among`, then their summed vector."""

@@ -19,7 +19,7 @@ from .floods import Floods
 from .lattice_order import lattice_order
 
 #: Probes go to so many particles at random, and to one more for each so many of the sample.
-_PROBES, _PARTICLES_PER_PROBE = 10, 30_000
+_PROBES, _PARTICLES_PER_PROBE = 10, 50_000
 #: They also go to one in so many of those that have no order near them, within limits.
 _DISORDERED_PER_PROBE, _FEWEST_PROBES, _MOST_PROBES = 400, 4, 300
 #: Only so many of each kind seek a large cell, which is slow and belongs to a large crystal.

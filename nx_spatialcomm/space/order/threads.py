@@ -1,9 +1,13 @@
 """Share loops over particles among threads."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ...core import tasks
+from ...core.arrays import ONES
 from ...core.graph import Graph
 
 Result = TypeVar("Result")
@@ -24,3 +28,17 @@ def over_rows(
 ) -> list[Result]:
     """Call ``kernel(rows, indptr, indices, *arguments)`` on each run of a graph's rows."""
     return over_runs(lambda rows: kernel(rows, *graph[:2], *arguments), graph.node_count, workers)
+
+
+def joined_graph(runs: Sequence[Sequence[NDArray[Any]]], workers: int | None) -> Graph:
+    """Make a graph of each run's degrees, indices and, if it has them, weights."""
+    indptr = np.cumsum(np.concatenate([[0], *(run[0] for run in runs)]))
+    indices = np.empty(indptr[-1], np.int32)
+    weights = np.empty(indptr[-1]) if runs and len(runs[0]) > 2 else ONES
+
+    def copy(rows: range) -> None:  # new memory is slow to touch, so threads share that too
+        for whole, part in zip((indices, weights), runs[rows.start // _ROWS_PER_TASK][1:], strict=False):
+            whole[indptr[rows.start] : indptr[rows.stop]] = part
+
+    over_runs(copy, len(indptr) - 1, workers)
+    return Graph(indptr, indices, weights)
