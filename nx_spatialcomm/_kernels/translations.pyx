@@ -45,7 +45,7 @@ def try_translations(
             vector = <Vector*>&vectors[k, 0]
             # A candidate has the noise of the one pair that it came from, so a few steps correct
             # it before it is judged.
-            if misfit(lookup, vector, &patch[0], min(size, 4), tolerance, alike, 1) < 1:
+            if misfit(lookup, vector, &patch[0], min(size, 4), tolerance, alike, 0.5) < 1:
                 misfits[k] = misfit(lookup, vector, &patch[0], size, tolerance, alike, worst)
     return np.asarray(misfits)
 
@@ -67,7 +67,7 @@ cdef double misfit(
         sign = 1 - 2 * (i & 1)
         if lookup.step(patch[i >> 1], moved(ZERO, sign, vector[0]), tolerance, alike, &offset) < 0:
             misses += 1
-            if misses > min(worst * count, 2.5 + 0.4 * i) or misses == count:
+            if misses > min(worst * count, 2.5 + 0.4 * i):
                 return 1
         else:
             total, squares = moved(total, sign, offset), squares + dot(offset, offset)

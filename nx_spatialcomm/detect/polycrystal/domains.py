@@ -53,8 +53,7 @@ class Domains:
 
     def angles(self, regions: Regions) -> Floats:
         """Return the turn across each border."""
-        vectors = regions.sums[:, 1:]
-        return self.field.angles_between(vectors[regions.first], vectors[regions.second])
+        return self.field.angles(regions.sums[:, 1:], regions.first, regions.second)
 
     def count(self, among: Flags | None) -> Floats:
         """Count the particles of each that are `among` some."""

@@ -12,10 +12,10 @@ from ...space.order import OrderField
 from .domains import Domains
 
 #: The γ of patches of some dozens of particles, which no low-angle boundary runs through.
-_RESOLUTION = 0.004
+_RESOLUTION = 0.008
 #: Bonds that the patches' search may visit. A small sample gets a search so thorough that the seed
 #: hardly matters, and a large one, in which no single patch matters, a draft.
-_BUDGET = 400_000
+_BUDGET = 300_000
 _MOST_EFFORT = 8
 #: The shares of `min_angle` up to which regions merge, round by round.
 _STAGES = [step / 8 for step in range(1, 9)]
@@ -32,8 +32,11 @@ _CLOSE_LIKENESS = (0.9, 0.75)
 _DISTORTION = math.radians(12)
 #: In 2D and 3D, the power of a region's surface share with which that distortion fades.
 _FADING = {2: 1.5, 3: 2}
-#: A region is thin, in 2D and 3D, and is a mere layer, if a smaller share of it is interior.
-_THIN, _LAYER = {2: 0.6, 3: 0.3}, 0.1
+#: A domain is thin if a smaller share of it is interior: with shells as large as a metal's, and
+#: with small ones, as in 2D or diamond, which leave more of it inside.
+_THIN, _THIN_IF_OPEN, _OPEN = 0.3, 0.6, 7
+#: With a smaller share still it is a mere layer.
+_LAYER = 0.1
 #: Faults mix a crystal with its twin, which shortens its vector by at least this share.
 _DILUTION = 0.07
 #: The fewest particles that give an orientation, and that make a grain.
@@ -118,7 +121,9 @@ def fringes(found: Domains) -> Flags:
     regions, dimensions = found.adjacency, found.field.dimensions
     i, j, interior = regions.first, regions.second, found.interior_sizes / found.sizes
     smaller = np.where(found.sizes[i] < found.sizes[j], i, j)
-    limits = _DISTORTION * (1 - interior) ** _FADING[dimensions] * (interior < _THIN[dimensions])
+    is_open = dimensions == 2 or len(found.field.shell.indices) < _OPEN * len(found.labels)
+    thin = interior < (_THIN_IF_OPEN if is_open else _THIN)
+    limits = _DISTORTION * (1 - interior) ** _FADING[dimensions] * thin
     return np.bincount(smaller, found.angles(regions) < limits[smaller], len(limits)) > 0
 
 

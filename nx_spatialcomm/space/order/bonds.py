@@ -181,6 +181,8 @@ def _flattened(geometry: Geometry, cutoff: float) -> Geometry:
     for normal in np.flatnonzero(thickness <= _LAYER * cutoff)[-1:]:
         axes = [axis for axis in range(3) if axis != normal]
         if box is not None:
-            box = Box(box.cell[np.ix_(axes, axes)], np.take(box.periodic, axes), box.origin[axes])
+            slopes = abs(box.cell[:, normal]) / np.linalg.norm(box.cell, axis=1)
+            edges = np.sort(np.argsort(slopes)[:2])
+            box = Box(box.cell[np.ix_(edges, axes)], np.take(box.periodic, edges), box.origin[axes])
         return replace(geometry, positions=np.ascontiguousarray(geometry.points[:, axes]), box=box)
     return geometry

@@ -80,10 +80,11 @@ class OrderField(NamedTuple):
         first, second, bonds = np.concatenate([np.empty((0, 3), np.int32), *parts]).T
         return first.copy(), second.copy(), bonds.astype(np.float64)
 
-    def angles_between(self, a: Floats, b: Floats) -> Floats:
-        """Return the turn from each vector of `a` to that of `b`. In 3D it holds for small ones."""
-        lengths = np.sqrt(np.einsum("ij,ij->i", a, a) * np.einsum("ij,ij->i", b, b))
-        cosines = np.einsum("ij,ij->i", a, b) / np.maximum(lengths, 1e-300)
+    def angles(self, vectors: Floats, first: Nodes, second: Nodes) -> Floats:
+        """Return the turn between each pair of `vectors`. In 3D it holds for small ones."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        units = vectors / np.maximum(lengths, 1e-300)[:, None]
+        cosines = np.einsum("ij,ij->i", units.take(first, 0), units.take(second, 0))
         angles: Floats = np.arccos(np.clip(cosines, -1, 1)) / self.rate
         return angles
 

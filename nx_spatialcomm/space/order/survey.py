@@ -12,7 +12,7 @@ import numpy as np
 from ..._kernels import domains
 from ...core.arrays import Labels
 from ..geometry import Geometry
-from ..translations import LONGEST, NEAR, Lattice, Sites
+from ..translations import NEAR, Lattice, Sites
 from .bonds import Shells
 from .field import OrderField
 from .floods import Floods
@@ -23,11 +23,12 @@ _PROBES, _PARTICLES_PER_PROBE = 10, 50_000
 #: They also go to one in so many of those that have no order near them, within limits.
 _DISORDERED_PER_PROBE, _FEWEST_PROBES, _MOST_PROBES = 400, 4, 300
 #: Only so many of each kind seek a large cell, which is slow and belongs to a large crystal.
-_THOROUGH = 6
+_THOROUGH = 5
 #: Translations whose lengths differ by less than this share may be equal ones, strained.
 _STRAIN = 0.1
 #: The least size, in 2D and 3D, of a crystal for which translations are used.
 _SMALLEST = {2: 100, 3: 250}
+_CONFIRMATIONS = 8
 
 
 def crystal_field(geometry: Geometry, species: Labels | None, workers: int | None) -> OrderField:
@@ -46,32 +47,41 @@ def crystal_field(geometry: Geometry, species: Labels | None, workers: int | Non
 def _unread_crystal(sites: Sites, field: OrderField) -> int | None:
     """Return the row of a particle in a crystal that the first shells misread, if one is found."""
     floods = None
-    for place, longest in _probes(field):
+    for place, thorough in _probes(field):
         if floods and floods.state.owners[place] >= 0:
             continue
-        lattice = sites.lattice_at(sites.rows[place], longest)
+        row = sites.rows[place]
+        lattice = sites.lattice_at(row, NEAR) or (sites.lattice_at(row) if thorough else None)
         if lattice is None or _is_read(sites, field, place, lattice):
             continue
         floods = floods or Floods(sites)
         place, lattice = floods.surest(place, lattice)
         enough = min(_SMALLEST[len(lattice.basis)], len(sites.rows) // 2)
-        if (
-            not _is_read(sites, field, place, lattice)
-            and floods.add(place, lattice, enough) >= enough
-        ):
+        if floods.add(place, lattice, enough) >= enough and _confirmed(floods, field):
             return int(sites.rows[place])
     return None
 
 
-def _probes(field: OrderField) -> list[tuple[int, float]]:
-    """Return the places to probe, each with the longest translation to seek."""
+def _confirmed(floods: Floods, field: OrderField) -> bool:
+    """Whether more probes agree that the latest flood is misread. One alone can err by noise."""
+    sites, state = floods.sites, floods.state
+    inside = np.flatnonzero(state.fits & (state.owners == state.count - 1))
+    read = 0
+    for place in np.random.default_rng(0).choice(inside, _CONFIRMATIONS).tolist():
+        lattice = sites.lattice_at(sites.rows[place])
+        read += lattice is not None and _is_read(sites, field, place, lattice)
+    return read <= 1
+
+
+def _probes(field: OrderField) -> list[tuple[int, bool]]:
+    """Return the places to probe, and whether to seek a large cell at each."""
     count, rng = len(field.places), np.random.default_rng(0)
     loose = np.flatnonzero(~field.ordered).astype(np.int32)
     loose = loose[~domains.near(*field.shell[:2], field.ordered, loose, 2)[loose]]
     wanted = min(len(loose), _FEWEST_PROBES + len(loose) // _DISORDERED_PER_PROBE, _MOST_PROBES)
     anywhere = rng.choice(count, min(_PROBES + count // _PARTICLES_PER_PROBE, count), replace=False)
     return [
-        (place, LONGEST if rank < _THOROUGH else NEAR)
+        (place, rank < _THOROUGH)
         for places in (anywhere, rng.choice(loose, wanted, replace=False))
         for rank, place in enumerate(places.tolist())
     ]
@@ -89,11 +99,16 @@ def _is_read(sites: Sites, field: OrderField, place: int, lattice: Lattice) -> b
         normal = np.cross(*basis)
         rows = rows[abs(vectors @ normal) < sites.spacing / 2 * np.linalg.norm(normal)]
     ball = math.pi * radius**2 if rank == 2 else 4 / 3 * math.pi * radius**3
-    if len(rows) * math.sqrt(np.linalg.det(basis @ basis.T)) / ball > 2.6:
+    in_cell = len(rows) * math.sqrt(np.linalg.det(basis @ basis.T)) / ball
+    if in_cell > 2.6:
         return False
     # A lattice of less symmetry than the vector's has different orientations that look the same.
     lengths = np.linalg.norm(np.array(list(product((-1, 0, 1), repeat=rank))) @ basis, axis=1)
     shortest = np.count_nonzero(lengths <= (1 + _STRAIN) * lengths[lengths > 0].min()) - 1
     if shortest < 6 if rank == 3 else shortest != field.fold:
         return False
-    return bool(field.ordered[sites.places[rows]].mean() > 0.5)
+    # A phase of another spacing loses bonds to the sample's one cutoff, or gains too many.
+    places = sites.places[rows]
+    degree = np.median(field.shell.indptr[places + 1] - field.shell.indptr[places])
+    cut_short = in_cell < 1.4 and degree < 0.9 * shortest
+    return bool(not cut_short and field.ordered[places].mean() > 0.5)

@@ -19,7 +19,7 @@ _ROWS_PER_TASK = 4000
 def over_runs(task: Callable[[range], Result], count: int, workers: int | None) -> list[Result]:
     """Call `task` on each run of `count` particles."""
     runs = [range(i, min(i + _ROWS_PER_TASK, count)) for i in range(0, count, _ROWS_PER_TASK)]
-    work = min(count, _ROWS_PER_TASK)
+    work = 2 * min(count, _ROWS_PER_TASK)
     return tasks.run_each(lambda rows, _: task(rows), runs, work=work, workers=workers)
 
 
@@ -37,7 +37,9 @@ def joined_graph(runs: Sequence[Sequence[NDArray[Any]]], workers: int | None) ->
     weights = np.empty(indptr[-1]) if runs and len(runs[0]) > 2 else ONES
 
     def copy(rows: range) -> None:  # new memory is slow to touch, so threads share that too
-        for whole, part in zip((indices, weights), runs[rows.start // _ROWS_PER_TASK][1:], strict=False):
+        for whole, part in zip(
+            (indices, weights), runs[rows.start // _ROWS_PER_TASK][1:], strict=False
+        ):
             whole[indptr[rows.start] : indptr[rows.stop]] = part
 
     over_runs(copy, len(indptr) - 1, workers)
