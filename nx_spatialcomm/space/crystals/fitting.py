@@ -20,6 +20,9 @@ from .lattice import has_symmetry
 #: A grain of n atoms is measured at this many times √n of them. Fewer, the deepest, serve for a
 #: rough fit, to judge a fit, and to start one from.
 _PROBES, _ROUGHLY, _DEEPEST, _SEEDS = 6, 32, 12, 4
+#: A sample can afford this many in all, shared among ten grains or more, which its
+#: small, hot ones need.
+_FEWEST_PROBES = 6000
 #: More neighbours than this share of the most make a probe no deeper: a defect may be crowded.
 _SURROUNDED = 0.85
 #: Shares of the neighbours that lie on sites. Chance gives 0.2 to 0.3, and the wrong stacking of
@@ -59,7 +62,9 @@ class _Probes(NamedTuple):
     @classmethod
     def of(cls, atoms: Atoms, groups: list[Nodes]) -> "_Probes":
         counts = np.ceil(_PROBES * np.sqrt([len(group) for group in groups])).astype(np.int64)
-        probes = np.concatenate(scattered(groups, counts))
+        probes = np.concatenate(
+            scattered(groups, counts.clip(_FEWEST_PROBES // max(len(groups), 10)))
+        )
         dimensions = atoms.dimensions
         radius = FIT_RADIUS[dimensions] * atoms.spacings.max()
         around, totals = atoms.around(probes, radius)

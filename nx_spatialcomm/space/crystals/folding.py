@@ -56,7 +56,7 @@ def _folded(
         tallies.append(census)
     sites, census, _ = _gathered(np.concatenate(places), np.concatenate(tallies), basis, width / 2)
     common = np.bincount(species, minlength=species_count) >= count / 10
-    firm = ~(scatter > max(_LOOSE * width, _LOOSER * float(scatter[common].min(initial=np.inf))))
+    firm = ~((scatter > _LOOSE * width) & (scatter > _LOOSER * scatter[common].min(initial=np.inf)))
     counts = census.sum(axis=1).astype(int)
     kept = counts >= _OCCUPIED * np.median(counts.repeat(counts))
     return Crystal(basis, sites[kept] % 1, census[kept], firm, dimensions)
