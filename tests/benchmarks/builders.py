@@ -133,7 +133,7 @@ def measures():
 
 def clustered_shells():
     rows = []
-    for count in (200_000, 2_000_000):
+    for count in (100_000, 1_000_000):
         rng = np.random.default_rng(0)
         positions = rng.normal(size=(count, 3)) * rng.lognormal(0, 2, (count, 1))
         shells, A = timed(partial(sc.neighbour_graph, positions, create_using=csr_array), 1)
