@@ -12,7 +12,7 @@ from .geometry import Box, Geometry
 from .nearest import centred, first_at_each_place, nearest_neighbours, tree_of
 
 #: A cell is open, at a free surface, if so many particles are nearer than its furthest corner.
-#: Among random points that befalls less than one cell in a million.
+#: Among random points that is expected of about one cell in a million.
 _CROWD = 24
 #: With fewer particles than one and its shell, a periodic box is a unit cell, and has no surface.
 _SMALLEST_CLUSTER = {2: 7, 3: 13}
