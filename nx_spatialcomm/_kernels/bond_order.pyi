@@ -14,7 +14,6 @@ def mean_within_families(
     indptr: Offsets,
     indices: Nodes,
     families: Labels,
-    fits: Flags,
     values: _Vectors,
     means: _Vectors,
     shares: _Vectors,

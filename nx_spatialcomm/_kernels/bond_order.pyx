@@ -146,26 +146,30 @@ def mean_within_families(
     const int64_t[::1] indptr,
     const int32_t[::1] indices,
     const int32_t[::1] families,
-    const uint8_t[::1] fits,
     const float[:, ::1] values,
     float[:, ::1] means,
     float[::1] shares,
 ):
-    """Write the mean of `values` over the part of each shell that `fits` and is of the particle's
-    own family, and the share of the shell that this is."""
+    """Write the mean of `values` over the part of each shell that is of its commonest family, and
+    the share of the shell that this is. The family -1 is none."""
     cdef int64_t start = rows.start, stop = rows.stop, i, j, e, c, count
+    cdef int32_t family
     cdef float[HARMONICS] total
     with nogil:
         for i in range(start, stop):
-            count = fits[i]
+            family, count = families[i], families[i] >= 0
+            for e in range(indptr[i], indptr[i + 1]):  # Boyer and Moore's majority vote
+                if families[indices[e]] >= 0:
+                    family = family if count else families[indices[e]]
+                    count += 1 if families[indices[e]] == family else -1
+            count = families[i] == family >= 0
             for c in range(HARMONICS):
-                total[c] = fits[i] * values[i, c]
+                total[c] = count * values[i, c]
             for e in range(indptr[i], indptr[i + 1]):
                 j = indices[e]
-                if fits[j] and families[j] == families[i]:
+                if families[j] == family >= 0:
                     count += 1
-                    for c in range(HARMONICS):
-                        total[c] += values[j, c]
+                    add_scaled(&values[j, 0], 1, HARMONICS, total)
             shares[i] = <float>count / (indptr[i + 1] - indptr[i] + 1)
             for c in range(HARMONICS):
                 means[i, c] = total[c] / max(count, 1)

@@ -80,14 +80,14 @@ cdef double misfit(
 cdef class Floods:
     """Lattices that spread from their seeds over the particles that lie in them.
 
-    A particle that fits is its flood's for good, and has the basis that was measured at it. One
-    that only touches a flood has it as its owner until another takes it.
+    A particle that fits has the basis that was measured at it, and goes to the flood that it fits
+    best. One that fits none is owned by the latest to touch it.
     """
 
     cdef Lookup lookup
     cdef readonly object owners, fits, bases
     cdef int32_t[::1] owner, tried, sure, unsure
-    cdef uint8_t[::1] fit
+    cdef uint8_t[::1] fit, misses
     cdef float[:, :, ::1] measured, expected
     cdef readonly int32_t count
     # The flood under way.
@@ -101,6 +101,7 @@ cdef class Floods:
         self.lookup = lookup
         self.owner = self.owners = np.full(size, -1, np.int32)
         self.fit = self.fits = np.zeros(size, bool)
+        self.misses = np.zeros(size, np.uint8)
         self.measured = self.bases = np.zeros((size, 3, 3), np.float32)
         self.expected = np.zeros((size, 3, 3), np.float32)
         self.tried, self.sure, self.unsure = np.zeros((3, size), np.int32)
@@ -130,13 +131,14 @@ cdef class Floods:
         cdef Found near = Found(&places[0], &offsets[0], 0, MOST_NEAR)
         cdef Basis* measured = <Basis*>&self.measured[0, 0, 0]
         cdef Basis* expected = <Basis*>&self.expected[0, 0, 0]
+        cdef Basis found, passed
         cdef int misses
         self.tolerance, self.alike = tolerance, alike
         self.rank, self.most_misses, self.count = basis.shape[0], most_misses, flood + 1
         self.inverse_metric = np.linalg.inv(np.inner(basis, basis))
         np.asarray(self.expected)[seed, :self.rank] = basis
         measured[seed], self.owner[seed], self.fit[seed] = expected[seed], flood, True
-        self.sure[0] = seed
+        self.sure[0], self.misses[seed] = seed, 0
         with nogil:
             while size < most and (sure < sure_end or unsure < unsure_end):
                 team.check()
@@ -152,21 +154,25 @@ cdef class Floods:
                 )
                 for i in range(near.count):
                     other = places[i]
-                    if self.fit[other] or self.tried[other] == TRIES * (flood + 1):
+                    if self.fit[other] and (self.owner[other] == flood or not self.misses[other]):
+                        continue
+                    if self.tried[other] == TRIES * (flood + 1):
                         continue
                     self.tried[other] = max(self.tried[other], TRIES * flood) + 1
-                    self.owner[other] = flood
                     if sublattice and self.lookup.species[other] != own:
-                        measured[other], expected[other] = measured[place], expected[place]
-                        misses = 1
+                        found, passed, misses = measured[place], expected[place], 1
                     else:
-                        measured[other] = expected[other] = expected[place]
-                        misses = self.measure(other, measured + other, expected + other)
+                        found = passed = expected[place]
+                        misses = self.measure(other, &found, &passed)
+                    if self.fit[other] and not 0 <= misses < self.misses[other]:
+                        continue
+                    measured[other], expected[other], self.owner[other] = found, passed, flood
+                    self.fit[other], self.misses[other] = misses >= 0, misses
                     if misses == 0:
                         self.sure[sure_end], sure_end = other, sure_end + 1
                     elif misses > 0:
                         self.unsure[unsure_end], unsure_end = other, unsure_end + 1
-                    self.fit[other], size = misses >= 0, size + (misses >= 0)
+                    size += misses >= 0
         return size
 
     cdef int measure(self, int32_t place, Basis* measured, Basis* expected) noexcept nogil:

@@ -14,7 +14,7 @@ import numpy as np
 from .._kernels.grid import Grid
 from .._kernels.lookup import Lookup
 from .._kernels.translations import try_translations
-from ..core.arrays import Floats, Labels, Nodes
+from ..core.arrays import Floats, Labels, Nodes, Offsets
 from .first_shell import first_shell
 from .geometry import Box, shortest_basis
 from .neighbours import wrapped
@@ -32,8 +32,8 @@ _WORST = {2: 0.3, 3: 0.4}
 #: A vector that only nearly repeats the crystal misfits by more than this multiple of what the
 #: true translations do, plus this margin.
 _RIVAL, _MARGIN = 1.5, 0.03
-#: Truer translations are sought up to this multiple of the first basis that passes.
-_FURTHER = 2.2
+#: Nor does a true one misfit by this much more than the best, unless a boundary is in its way.
+_UNEVEN = 0.15
 #: A crystal that is thinner than so many spacings has translations in its plane only.
 _FILM = 2.0
 _CLOSE_PACKED = {2: 6, 3: 12}
@@ -58,9 +58,16 @@ class Lattice(NamedTuple):
     basis: Floats
     #: That of the worst of them.
     misfit: float
+    #: Whether all fit alike. If not, it may be a boundary's, or a part of a polytype's.
+    even: bool
     matching: Matching
     #: The distance within which a place was taken as occupied.
     tolerance: float
+
+    @property
+    def volume(self) -> float:
+        """That of the cell, or its area."""
+        return math.sqrt(abs(np.linalg.det(self.basis @ self.basis.T)))
 
     @property
     def length(self) -> float:
@@ -124,58 +131,109 @@ class Sites(NamedTuple):
         ends, offsets = self.lookup.steps(self.places[rows], _in_3d(vectors), tolerance)
         return np.where(ends < 0, ends, self.rows[ends]), offsets[..., : self.dimensions]
 
-    def lattice_at(self, row: int, longest: float = LONGEST) -> Lattice | None:
-        """Return the lattice about a particle, if it has one within so many spacings."""
+    def lattice_at(
+        self, row: int, longest: float = LONGEST, further: float = 2.2, known: float = 0.0
+    ) -> Lattice | None:
+        """Return the lattice about a particle, if it has one within `longest` spacings.
+
+        The shortest vectors that pass may only nearly repeat the crystal. Truer ones are sought up
+        to `further` times their length, and up to a length that is `known` to occur in the sample.
+        """
         place = self.places[row]
-        matchings = list(Matching) if self.mixed else [Matching.POSITIONS]
         spacing = self.distance_to(place, _CLOSE_PACKED[self.dimensions], self.spacing)
         # Most cells are small, and a short look is far cheaper.
-        for radius in sorted({min(NEAR, longest), longest}):
-            places, vectors = self.lookup.around(place, radius * spacing, _MOST_AROUND)
+        for radius in sorted({min(NEAR, longest) * spacing, longest * spacing}):
+            places, vectors = self.lookup.around(place, radius, _MOST_AROUND)
             if not _PATCH[self.dimensions] <= len(places) < _MOST_AROUND:
                 continue
             order = np.argsort(np.einsum("ij,ij->i", vectors, vectors))
             places, vectors = places[order], vectors[order]
             rank = 2 if self.dimensions == 2 or _is_film(vectors, spacing) else 3
-            for matching in matchings:
-                if lattice := self._probe(place, places, vectors, matching, rank):
-                    if radius == longest or _FURTHER * lattice.length < radius * spacing:
-                        return lattice
+            for matching in Matching if self.mixed else [Matching.POSITIONS]:
+                probe = _Probe.of(self, place, places, vectors, matching, rank, known)
+                lattice, wanted = probe.lattice(further, known)
+                if lattice and (wanted < radius or radius == longest * spacing):
+                    return lattice._replace(basis=lattice.basis[:, : self.dimensions])
+                if lattice:
                     break
         return None
 
-    def _probe(
-        self, place: int, places: Nodes, vectors: Floats, matching: Matching, rank: int
-    ) -> Lattice | None:
-        """Try the `vectors` from a particle to those about it, nearest first, on its patch."""
-        alike, same = (
-            matching is not Matching.POSITIONS,
-            self.species[places] == self.species[place],
-        )
-        patch = (places[same] if matching is Matching.SUBLATTICE else places)[: _PATCH[rank]]
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        tolerance = _TOLERANCE[rank] * lengths[_CLOSE_PACKED[rank]]
-        # Of t and −t, one will do.
-        tried = (lengths > 2 * tolerance) & (vectors[:, 0] > -tolerance) & (same | (not alike))
-        vectors, lengths = vectors[tried], lengths[tried]
 
-        misfits, limit = np.empty(0), math.inf
-        while len(misfits) < len(vectors) and lengths[len(misfits)] < limit:
-            batch = vectors[len(misfits) : 3 * len(misfits) + 32]
-            more = try_translations(self.lookup, batch, patch, tolerance, alike, _WORST[rank])
-            misfits = np.append(misfits, more)
-            passed = np.flatnonzero(misfits <= _WORST[rank])
-            if len(first := _independent(vectors, passed, rank, tolerance)) == rank:
-                limit = _FURTHER * lengths[first[-1]]
-        if limit == math.inf:
-            return None
-        best = _independent(vectors, passed[np.argsort(misfits[passed])], rank, tolerance)
-        true = passed[misfits[passed] <= _RIVAL * misfits[best].max() + _MARGIN]
-        true = true[np.argsort(np.linalg.norm(vectors[true], axis=1))]
-        if len(basis := _independent(vectors, true, rank, tolerance)) < rank:
-            return None
-        rows = shortest_basis(vectors[basis, : self.dimensions])
-        return Lattice(rows, float(misfits[basis].max()), matching, float(tolerance))
+class _Probe(NamedTuple):
+    """The vectors from one particle to those about it, shortest first, and a patch to try them on."""
+
+    lookup: Lookup
+    vectors: Floats
+    patch: Nodes
+    matching: Matching
+    rank: int
+    tolerance: float
+
+    @classmethod
+    def of(
+        cls,
+        sites: Sites,
+        place: int,
+        places: Nodes,
+        vectors: Floats,
+        matching: Matching,
+        rank: int,
+        known: float,
+    ) -> "_Probe":
+        same = sites.species[places] == sites.species[place]
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        # The patch is spread over most of a long cell, lest a few of its layers pass for a crystal.
+        stride = max(int(np.searchsorted(lengths, 0.4 * known)) // _PATCH[rank], 1)
+        patch = places[same] if matching is Matching.SUBLATTICE else places
+        patch = np.ascontiguousarray(patch[::stride][: _PATCH[rank]])
+        tolerance = float(_TOLERANCE[rank] * lengths[_CLOSE_PACKED[rank]])
+        tried = (lengths > 2 * tolerance) & (vectors[:, 0] > -tolerance)  # of t and −t, one will do
+        tried &= same | (matching is Matching.POSITIONS)
+        return cls(sites.lookup, vectors[tried], patch, matching, rank, tolerance)
+
+    def lattice(self, further: float, known: float) -> tuple[Lattice | None, float]:
+        """Return the lattice, if any, and the length up to which translations should be tried."""
+        vectors, lengths = self.vectors, np.linalg.norm(self.vectors, axis=1)
+        test = (
+            self.patch,
+            self.tolerance,
+            self.matching is not Matching.POSITIONS,
+            _WORST[self.rank],
+        )
+        misfits, passed, wanted, least = np.empty(0), np.empty(0, int), math.inf, 0.0
+        while (done := len(misfits)) < (count := np.searchsorted(lengths, wanted)):
+            batch = vectors[done : min(3 * done + 32, count)]
+            misfits = np.append(misfits, try_translations(self.lookup, batch, *test))
+            passed = np.flatnonzero(misfits <= _WORST[self.rank])
+            if len(first := self._independent(passed)) == self.rank:
+                least = misfits[first].min()
+                if misfits[first].max() <= least + _UNEVEN:
+                    wanted = max(further * lengths[first[-1]], known)
+        passed = passed[lengths[passed] < wanted]
+        if len(best := self._independent(passed[np.argsort(misfits[passed])])) < self.rank:
+            return None, wanted
+        needed = misfits[best].max()
+        true = passed[
+            misfits[passed] <= min(_RIVAL * needed + _MARGIN, max(needed, least + _UNEVEN))
+        ]
+        if len(basis := self._independent(true)) < self.rank:
+            return None, wanted
+        misfit = float(misfits[basis].max())
+        rows, even = shortest_basis(vectors[basis]), bool(misfit <= least + _UNEVEN)
+        return Lattice(rows, misfit, even, self.matching, self.tolerance), wanted
+
+    def _independent(self, order: Offsets) -> list[int]:
+        """Return the first vectors, in this `order`, that those before them do not span."""
+        chosen: list[int] = []
+        rest = self.vectors[order]
+        while len(chosen) < self.rank <= len(rest):
+            heights = np.einsum("ij,ij->i", rest, rest)
+            first = int(np.argmax(heights > self.tolerance**2))
+            if heights[first] <= self.tolerance**2:
+                break
+            chosen.append(order[first])
+            rest = rest - np.outer(rest @ rest[first], rest[first] / heights[first])
+        return chosen
 
 
 def _is_film(vectors: Floats, spacing: float) -> bool:
@@ -183,20 +241,6 @@ def _is_film(vectors: Floats, spacing: float) -> bool:
     offsets = vectors - vectors.mean(axis=0)
     normal = np.linalg.eigh(offsets.T @ offsets)[1][:, 0]
     return bool(np.ptp(offsets @ normal) < _FILM * spacing)
-
-
-def _independent(vectors: Floats, order: Nodes, rank: int, tolerance: float) -> list[int]:
-    """Return the first `rank` of `vectors`, in this `order`, that those before do not span."""
-    chosen: list[int] = []
-    rest = vectors[order]
-    while len(chosen) < rank <= len(rest):
-        heights = np.einsum("ij,ij->i", rest, rest)
-        first = int(np.argmax(heights > tolerance**2))
-        if heights[first] <= tolerance**2:
-            break
-        chosen.append(order[first])
-        rest = rest - np.outer(rest @ rest[first], rest[first] / heights[first])
-    return chosen
 
 
 def _in_3d(vectors: Floats) -> Floats:

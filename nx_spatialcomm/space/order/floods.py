@@ -13,6 +13,9 @@ from ..._kernels import translations
 from ...core import tasks
 from ..translations import LONGEST, Lattice, Matching, Sites
 
+#: A cell that nearly repeats gives the orientation as well as a far larger one, and nearer to a
+#: boundary. So truer translations are sought up to this multiple only.
+FURTHER = 1.6
 #: A lattice is taken from the best of so many particles about its seed. One at the edge of a grain
 #: can miss a translation, or take for one a vector that only nearly is.
 _SECOND_OPINIONS = 4
@@ -25,6 +28,8 @@ _TIGHTEST, _TIGHT = 0.5, 0.7
 _JOINED = {2: 8, 3: 16}
 #: One particle in so many is tried as a seed, where no flood has been.
 _SEED_SPACING = 12
+#: A flood holds a place if this share of the particles about it fit.
+_HELD = 0.45
 #: After so many seeds have failed, cells far larger than any so far are no longer sought.
 _PATIENCE = 100
 #: Seeding ends when this many have failed, and one more for each so many particles.
@@ -40,6 +45,11 @@ class Floods:
         self.lattices: list[Lattice] = []
         #: For each, the distance within which its particles are neighbours.
         self.cutoffs: list[float] = []
+
+    def probe(self, place: int, longest: float = LONGEST) -> Lattice | None:
+        """Seek a lattice. A slab of a polytype has a small cell, so look as far as any so far."""
+        known = max((lattice.length for lattice in self.lattices if lattice.even), default=0.0)
+        return self.sites.lattice_at(self.sites.rows[place], longest, FURTHER, 1.1 * known)
 
     def add(self, place: int, lattice: Lattice, most: int | None = None) -> int:
         """Spread a lattice from a particle, and return how many it takes, up to about `most`."""
@@ -71,14 +81,22 @@ class Floods:
         count, failures, longest = len(self.sites.rows), 0, 0.0
         scattered = np.random.default_rng(0).choice(count, count // _SEED_SPACING, replace=False)
         for place in [*seeds, *scattered.tolist()]:
-            if self.state.owners[place] >= 0:
+            if self._taken(place):
                 continue
             limit = LONGEST if failures < _PATIENCE else min(longest, LONGEST)
-            if lattice := self.sites.lattice_at(self.sites.rows[place], limit):
+            if lattice := self.probe(place, limit):
                 self.add(*self.surest(place, lattice, limit))
                 longest = max(longest, 1.5 * self.lattices[-1].length / self.sites.spacing, 2.0)
             elif (failures := failures + 1) > _FAILURES + count / _PARTICLES_PER_FAILURE:
                 break
+
+    def _taken(self, place: int) -> bool:
+        """Whether a flood holds the crystal here. One that only leaked into it fits few."""
+        sites, state = self.sites, self.state
+        if state.fits[place] or state.owners[place] < 0:
+            return bool(state.fits[place])
+        near, _ = sites.lookup.around(place, 1.5 * sites.spacing, 200)
+        return bool(np.count_nonzero(state.fits[near]) > _HELD * len(near))
 
     def surest(self, place: int, lattice: Lattice, longest: float = LONGEST) -> tuple[int, Lattice]:
         """Move from a seed towards where its lattice fits best."""
@@ -86,8 +104,8 @@ class Floods:
         for _ in range(_SECOND_OPINIONS):
             near, _ = sites.around(sites.rows[place], 2 * sites.spacing)
             row = int(rng.choice(near))
-            if self.state.owners[sites.places[row]] < 0:
-                other = sites.lattice_at(row, longest)
+            if not self.state.fits[sites.places[row]]:
+                other = self.probe(sites.places[row], longest)
                 if other and other.misfit < lattice.misfit:
                     place, lattice = int(sites.places[row]), other
         return place, lattice

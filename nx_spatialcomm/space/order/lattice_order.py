@@ -25,10 +25,9 @@ from .threads import over_rows
 _LENGTH = 2.0
 #: A particle is ordered if this share of its shell lies in its lattice. With less, its vector is
 #: shortened in proportion.
-_ORDERED = 0.7
-#: Two bases are of one lattice if they differ by less than this strain and turn, and one's cell
-#: holds no more than so many of the other's.
-_STRAIN, _TURN, _MULTIPLE = 0.06, math.radians(25), 4
+_ORDERED = 0.6
+#: Two bases are of one lattice if they differ by less than this strain and turn.
+_STRAIN, _TURN = 0.06, math.radians(25)
 
 
 def lattice_order(geometry: Geometry, floods: Floods, workers: int | None) -> OrderField:
@@ -58,8 +57,8 @@ def lattice_order(geometry: Geometry, floods: Floods, workers: int | None) -> Or
         raw[rows, :size] = np.einsum("ij,njk->nik", scalings[flood], measured).reshape(-1, size)
 
     vectors, shares = np.empty_like(raw), np.empty(len(raw), np.float32)
-    family = np.append(families, np.int32(-1))[owners]
-    over_rows(bond_order.mean_within_families, shell, workers, family, fits, raw, vectors, shares)
+    family = np.where(fits, families[owners], np.int32(-1))
+    over_rows(bond_order.mean_within_families, shell, workers, family, raw, vectors, shares)
     vectors *= np.minimum(shares / _ORDERED, 1)[:, None]
     dimensions = int(np.bincount(ranks[owners[fits]]).argmax())
     rate = math.sqrt(2) / _LENGTH
@@ -97,7 +96,9 @@ def _families(
         i, j = int(owners[first[rows[0]]]), int(owners[second[rows[0]]])
         rank = len(floods.lattices[i].basis)
         if rank == len(floods.lattices[j].basis):
-            a, b = (bases[side[rows], :rank, :rank].mean(axis=0, dtype=float) for side in borders)
+            a, b = (
+                np.median(bases[side[rows], :rank, :rank], axis=0).astype(float) for side in borders
+            )
             if found := _change_of_basis(a, b):
                 changes[i, j], changes[j, i] = found[0], np.linalg.inv(found[0])
                 misfits.append((found[1] + 1e-9, i, j))
@@ -127,13 +128,14 @@ def _change_of_basis(a: Floats, b: Floats) -> tuple[Floats, float] | None:
     ):  # only a larger cell is whole in another
         found = _change_of_basis(b, a)
         return found and (np.linalg.inv(found[0]), found[1])
-    wholes = np.array(list(product(range(-2, 3), repeat=len(a))), float)
+    # For each edge of a, the lattice vectors of b about it. Their length counts more than their way.
+    wholes = np.rint(a @ np.linalg.pinv(b))[:, None] + list(product((-1, 0, 1), repeat=len(a)))
     vectors = wholes @ b
-    stretches = np.linalg.norm(a, axis=1)[:, None] - np.linalg.norm(vectors, axis=1)
-    distances = np.square(a[:, None] - vectors).sum(axis=2)
-    change = wholes[np.argmin(distances + (stretches * _TURN / _STRAIN) ** 2, axis=1)]
+    stretches = np.linalg.norm(a, axis=1)[:, None] - np.linalg.norm(vectors, axis=2)
+    costs = np.square(a[:, None] - vectors).sum(axis=2) + (stretches * _TURN / _STRAIN) ** 2
+    change = wholes[np.arange(len(a)), costs.argmin(axis=1)]
     scaling = _rescaling(a)
     moved = scaling @ change @ b
     turn = float(np.linalg.norm(moved - scaling @ a)) / math.sqrt(2)
     alike = abs(np.linalg.svd(moved, compute_uv=False) - 1).max() < _STRAIN and turn < _TURN
-    return (change, turn) if alike and abs(np.linalg.det(change)) < _MULTIPLE + 0.5 else None
+    return (change, turn) if alike else None

@@ -5,6 +5,7 @@ where all sites are alike and no orientation passes for another. Probes look for
 """
 
 import math
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
@@ -12,18 +13,20 @@ import numpy as np
 from ..._kernels import domains
 from ...core.arrays import Labels
 from ..geometry import Geometry
-from ..translations import NEAR, Lattice, Sites
+from ..translations import LONGEST, NEAR, Lattice, Sites
 from .bonds import Shells
 from .field import OrderField
-from .floods import Floods
+from .floods import FURTHER, Floods
 from .lattice_order import lattice_order
 
-#: Probes go to so many particles at random, and to one more for each so many of the sample.
+#: Probes go to so many ordered particles at random, and to one more for each so many of the sample.
 _PROBES, _PARTICLES_PER_PROBE = 10, 50_000
 #: They also go to one in so many of those that have no order near them, within limits.
 _DISORDERED_PER_PROBE, _FEWEST_PROBES, _MOST_PROBES = 400, 4, 300
 #: Only so many of each kind seek a large cell, which is slow and belongs to a large crystal.
-_THOROUGH = 5
+_THOROUGH = 4
+#: While no crystal at all has been found, more follow: one for so many particles, up to a limit.
+_PARTICLES_PER_LAST_PROBE, _LAST_PROBES = 100, 60
 #: Translations whose lengths differ by less than this share may be equal ones, strained.
 _STRAIN = 0.1
 #: The least size, in 2D and 3D, of a crystal for which translations are used.
@@ -46,13 +49,15 @@ def crystal_field(geometry: Geometry, species: Labels | None, workers: int | Non
 
 def _unread_crystal(sites: Sites, field: OrderField) -> int | None:
     """Return the row of a particle in a crystal that the first shells misread, if one is found."""
-    floods = None
-    for place, thorough in _probes(field):
+    floods, explained = None, False
+    for place, thorough in _probes(field, lambda: explained):
         if floods and floods.state.owners[place] >= 0:
             continue
-        row = sites.rows[place]
-        lattice = sites.lattice_at(row, NEAR) or (sites.lattice_at(row) if thorough else None)
-        if lattice is None or _is_read(sites, field, place, lattice):
+        lattice = sites.lattice_at(sites.rows[place], LONGEST if thorough else NEAR, FURTHER)
+        if lattice is None:
+            continue
+        if _is_read(sites, field, place, lattice):
+            explained |= lattice.even
             continue
         floods = floods or Floods(sites)
         place, lattice = floods.surest(place, lattice)
@@ -66,25 +71,30 @@ def _confirmed(floods: Floods, field: OrderField) -> bool:
     """Whether more probes agree that the latest flood is misread. One alone can err by noise."""
     sites, state = floods.sites, floods.state
     inside = np.flatnonzero(state.fits & (state.owners == state.count - 1))
-    read = 0
+    volume, same, read = floods.lattices[-1].volume, 0, 0
     for place in np.random.default_rng(0).choice(inside, _CONFIRMATIONS).tolist():
-        lattice = sites.lattice_at(sites.rows[place])
-        read += lattice is not None and _is_read(sites, field, place, lattice)
-    return read <= 1
+        if lattice := floods.probe(place):
+            if _is_read(sites, field, place, lattice):
+                read += lattice.even
+            else:
+                same += math.isclose(lattice.volume, volume, rel_tol=2 * _STRAIN)
+    return same > 2 * read
 
 
-def _probes(field: OrderField) -> list[tuple[int, bool]]:
-    """Return the places to probe, and whether to seek a large cell at each."""
+def _probes(field: OrderField, explained: Callable[[], bool]) -> Iterator[tuple[int, bool]]:
+    """Yield the places to probe, and whether to seek a large cell at each."""
     count, rng = len(field.places), np.random.default_rng(0)
     loose = np.flatnonzero(~field.ordered).astype(np.int32)
     loose = loose[~domains.near(*field.shell[:2], field.ordered, loose, 2)[loose]]
-    wanted = min(len(loose), _FEWEST_PROBES + len(loose) // _DISORDERED_PER_PROBE, _MOST_PROBES)
-    anywhere = rng.choice(count, min(_PROBES + count // _PARTICLES_PER_PROBE, count), replace=False)
-    return [
-        (place, rank < _THOROUGH)
-        for places in (anywhere, rng.choice(loose, wanted, replace=False))
-        for rank, place in enumerate(places.tolist())
-    ]
+    for places, wanted in (
+        (np.flatnonzero(field.ordered), _PROBES + count // _PARTICLES_PER_PROBE),
+        (loose, min(_FEWEST_PROBES + len(loose) // _DISORDERED_PER_PROBE, _MOST_PROBES)),
+    ):
+        for rank, place in enumerate(rng.choice(places, min(wanted, len(places)), replace=False)):
+            yield int(place), rank < _THOROUGH
+    for place in rng.choice(count, min(count // _PARTICLES_PER_LAST_PROBE, _LAST_PROBES)):
+        if not explained():
+            yield int(place), True
 
 
 def _is_read(sites: Sites, field: OrderField, place: int, lattice: Lattice) -> bool:
@@ -99,7 +109,7 @@ def _is_read(sites: Sites, field: OrderField, place: int, lattice: Lattice) -> b
         normal = np.cross(*basis)
         rows = rows[abs(vectors @ normal) < sites.spacing / 2 * np.linalg.norm(normal)]
     ball = math.pi * radius**2 if rank == 2 else 4 / 3 * math.pi * radius**3
-    in_cell = len(rows) * math.sqrt(np.linalg.det(basis @ basis.T)) / ball
+    in_cell = len(rows) * lattice.volume / ball
     if in_cell > 2.6:
         return False
     # A lattice of less symmetry than the vector's has different orientations that look the same.
