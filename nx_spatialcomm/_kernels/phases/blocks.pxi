@@ -11,7 +11,7 @@ cdef struct Grouping:
 
 cdef enum:
     SHUFFLE_WINDOW = 32768
-    HANDS = 8
+    HANDS = 4
 
 
 cdef inline int block_count(const Schedule* schedule, const Tier* tier) noexcept nogil:
@@ -124,6 +124,12 @@ cdef void list_block(void* context, int b) noexcept nogil:
             places[other] += 1
 
 
+cdef inline int next_hand(uint64_t* state) noexcept nogil:
+    """The top bits of Knuth's linear congruential generator, which are random enough to deal."""
+    state[0] = state[0] * 6364136223846793005ULL + 1442695040888963407ULL
+    return (state[0] >> 32) * HANDS >> 32
+
+
 cdef void shuffle_block(void* context, int b) noexcept nogil:
     """Deal each window of the block's nodes at random into a few hands, and play those in turn.
 
@@ -143,11 +149,11 @@ cdef void shuffle_block(void* context, int b) noexcept nogil:
         memset(cursor, 0, sizeof(cursor))
         cursor[0], replay = low, random
         for i in range(low, high):
-            cursor[random_below(&random, HANDS) + 1] += 1
+            cursor[next_hand(&random) + 1] += 1
         for hand in range(HANDS):
             cursor[hand + 1] += cursor[hand]
         for i in range(low, high):
-            hand = random_below(&replay, HANDS)
+            hand = next_hand(&replay)
             order[cursor[hand]] = deck[i]
             cursor[hand] += 1
 

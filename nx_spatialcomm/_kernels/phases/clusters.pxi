@@ -4,8 +4,6 @@
 # they leave its mass, skew and size, and each community a representative. Blocks list the nodes of
 # their clusters in `order`, and tally those clusters.
 
-cdef double[2] AS_DOUBLE = [0, 1]   # a compiler would branch to convert a comparison
-
 cdef enum Clusters:
     FORMED              # the communities that nodes form, which start alone
     TIGHT               # the same under a raised pair cost, which makes them smaller and purer

@@ -155,10 +155,10 @@ cdef inline void resize(
     cdef Ledger* ledger = &search.ledger[c]
     ledger.size += nodes
     # An emptied community starts again from exactly 0, whatever rounding had gathered.
-    search.community[c].mass += mass if nodes > 0 else -mass
-    search.community[c].mass *= ledger.size > 0
+    cdef double kept = 1 if nodes > 0 else AS_DOUBLE[ledger.size > 0]
+    search.community[c].mass = (search.community[c].mass + (mass if nodes > 0 else -mass)) * kept
     if search.skew != NULL:
-        search.skew[c] = (search.skew[c] + (skew if nodes > 0 else -skew)) * (ledger.size > 0)
-    ledger.churn = ledger.churn * (ledger.changed == search.sweep) + mass + fabs(skew)
+        search.skew[c] = (search.skew[c] + (skew if nodes > 0 else -skew)) * kept
+    ledger.churn = ledger.churn * AS_DOUBLE[ledger.changed == search.sweep] + mass + fabs(skew)
     ledger.changed = search.sweep
     block.churn = max(block.churn, ledger.churn)

@@ -34,6 +34,7 @@ cdef struct Renumbering:
 
 cdef enum:
     BATCH = 256
+    SHORT_ROW = 12
     SEARCHED_NODES = 3  # in a smaller component, any local minimum is the lowest
     PAGE = 512          # items that fill a page of memory at most
 
@@ -90,7 +91,7 @@ cdef int number_nodes(Renumbering* job, Memory memory, Team team) except -1 nogi
     cdef Tier* tier = job.tier
     cdef int height = memory.height
     cdef int32_t v
-    tier.neighbour = <int32_t*>memory.take(tier.entries, sizeof(int32_t))
+    tier.neighbour = <int32_t*>memory.take(tier.entries + SHORT_ROW, sizeof(int32_t))
     if job.blocks > 1 and not job.long_rows:
         team.share(touch_block, job, job.blocks)
     breadth_first(job, <uint64_t*>memory.take(tier.count // 64 + 1, sizeof(uint64_t), True))
@@ -170,6 +171,7 @@ cdef int32_t spread(Renumbering* job, uint64_t* seen, int32_t head, int32_t tail
     cdef int32_t* neighbour = job.tier.neighbour
     cdef int64_t* start = job.tier.start
     cdef int64_t[BATCH] source
+    cdef int32_t* row
     cdef int32_t batch, i, u, given_tail = tail
     cdef int64_t e, length
     while head < tail and not job.stop[0]:
@@ -180,13 +182,12 @@ cdef int32_t spread(Renumbering* job, uint64_t* seen, int32_t head, int32_t tail
             source[i] = indptr[queue[head + i]]
             start[head + i + 1] = start[head + i] + indptr[queue[head + i] + 1] - source[i]
         for i in range(batch):
-            length = start[head + i + 1] - start[head + i]
-            if length:  # a row's two ends, which bring in a short row whole
-                neighbour[start[head + i]] = indices[source[i]]
-                neighbour[start[head + i + 1] - 1] = indices[source[i] + length - 1]
-        for i in range(batch):
-            for e in range(1, start[head + i + 1] - start[head + i]):
-                neighbour[start[head + i] + e] = indices[source[i] + e]
+            row, length = neighbour + start[head + i], start[head + i + 1] - start[head + i]
+            # The next row overwrites what was copied past the end of a short one.
+            if length <= SHORT_ROW and source[i] + SHORT_ROW <= job.tier.entries:
+                memcpy(row, indices + source[i], SHORT_ROW * sizeof(int32_t))
+            elif length:
+                memcpy(row, indices + source[i], length * sizeof(int32_t))
         for e in range(start[head], start[head + batch]):
             u = queue[tail] = neighbour[e]
             tail += is_new(seen, u)

@@ -92,7 +92,7 @@ cdef inline bint stays(const Search* search, int32_t v, double allowed) noexcept
     """Whether its margin shows that `v` will not move. A lone node never pays to join others."""
     if search.margin[v] >= allowed:
         return True
-    return search.margin[v] >= 0 and search.ledger[search.tier.label[v]].size == 1
+    return (search.margin[v] >= 0) & (search.ledger[search.tier.label[v]].size == 1)
 
 
 cdef inline bint is_hub(const Tier* tier, int32_t v) noexcept nogil:
@@ -213,8 +213,8 @@ cdef Pair typical_pair(const Search* search) noexcept nogil:
         for e in range(tier.start[v], tier.stop[v]):
             cost = node_repulsion(tier, pressure, tier.neighbour[e])
             net = tier.coupling[e * tier.step] - cost
-            total.attraction += max(net, 0)
-            total.cost += cost * (net > 0)
+            total.attraction += net * AS_DOUBLE[net > 0]
+            total.cost += cost * AS_DOUBLE[net > 0]
             pairs += net > 0
         v += sampling_stride(tier)
     return Pair(total.attraction / max(pairs, 1), total.cost / max(pairs, 1))

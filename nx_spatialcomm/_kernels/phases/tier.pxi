@@ -2,6 +2,8 @@
 #
 # docs/architecture.md states what margins, drift and blocks guarantee.
 
+cdef double[2] AS_DOUBLE = [0, 1]   # a compiler would branch to convert a comparison
+
 cdef struct Tier:
     int32_t count
     int64_t entries
@@ -186,15 +188,16 @@ cdef void energy_block(void* context, int b) noexcept nogil:
     cdef Search* search = <Search*>context
     cdef const Tier* tier = search.tier
     cdef Block* block = &search.block[b]
+    cdef const int32_t* label = tier.label
     cdef double twice = 0
     cdef int32_t v, own
     cdef int64_t e
     for v in range(block.low, block.low + block.span):
-        own = tier.label[v]
+        own = label[v]
         if search.ledger[own].size > 1 and not search.stop[0]:
             twice += own_repulsion(search, pressure_of(search, v), v)
             for e in range(tier.start[v], tier.stop[v]):
-                twice -= tier.coupling[e * tier.step] * (tier.label[tier.neighbour[e]] == own)
+                twice -= tier.coupling[e * tier.step] * AS_DOUBLE[label[tier.neighbour[e]] == own]
     block.change = twice
 
 
