@@ -43,7 +43,7 @@ INTRODUCTION = """## Lattices and orientations
 Grains are found and measured with no options, and each is compared with the planted grain that most
 of it lies in. Errors are the worst over a sample's grains, or over its boundaries. The first table
 has unrelaxed polycrystals with 4% noise, whose cells and rotations are known. Those marked * played
-no part in choosing any rule or constant. OVITO has templates for none of the compounds.
+no part in choosing any rule or constant.
 
 """
 AGAINST_OVITO = """
