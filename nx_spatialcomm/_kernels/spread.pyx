@@ -101,20 +101,20 @@ cdef class Moves:
         self.queue, self.marks = np.empty(len(labels), np.int32), np.zeros(len(labels), np.int64)
 
     def sweep(self, const double[::1] temperatures, int32_t reach, Team team):
-        """Sweep once at each temperature, or until nothing moves at 0. Return the change in E.
+        """Sweep once at each temperature, or until nothing moves at 0.
 
         The first sweep takes every node, and later ones those on a border. A node leaves a region
-        only if its neighbours there meet again within `reach` nodes.
+        only if its neighbours there meet again within about `reach` nodes.
         """
         cdef int32_t[::1] order = np.empty(self.labels.shape[0], np.int32)
         cdef int32_t node, count, place, other
         cdef Py_ssize_t step
-        cdef double change = 0, before
+        cdef bint moved
         with nogil:
             for node in range(self.labels.shape[0]):
                 self.enqueue(node)
             for step in range(temperatures.shape[0]):
-                count, self.waiting_count, before = self.waiting_count, 0, change
+                count, self.waiting_count, moved = self.waiting_count, 0, False
                 for place in range(count):
                     # Shuffled within short runs only, so that the sweep stays in cache.
                     other = place - random_below(&self.state, min(place, 63) + 1)
@@ -124,10 +124,9 @@ cdef class Moves:
                 for place in range(count):
                     if place % 1024 == 0:
                         team.check()
-                    change += self.visit(order[place], temperatures[step], reach)
-                if temperatures[step] == 0 and change == before:
+                    moved |= self.visit(order[place], temperatures[step], reach)
+                if temperatures[step] == 0 and not moved:
                     break
-        return change
 
     cdef inline void enqueue(self, int32_t node) noexcept nogil:
         if not self.is_waiting[node]:
@@ -152,8 +151,8 @@ cdef class Moves:
             cost += added - self.shortfall(rest) if total[COUNT] > held * part[COUNT] else added
         return cost - self.resolution * self.shared[region]
 
-    cdef double visit(self, int32_t node, double temperature, int32_t reach) noexcept nogil:
-        """Offer `node` its cheapest move, by Metropolis's rule. Return the change in E."""
+    cdef bint visit(self, int32_t node, double temperature, int32_t reach) noexcept nogil:
+        """Offer `node` its cheapest move, by Metropolis's rule. Return whether it moved."""
         cdef int32_t home = self.labels[node], best = -1, count = 0, region, k
         cdef int64_t entry
         cdef double lowest = INFINITY, cost, allowed = -self.tolerance
@@ -183,9 +182,9 @@ cdef class Moves:
         if temperature and 0 < lowest - allowed < 20 * temperature:
             allowed -= temperature * log(1 - random_fraction(&self.state))
         if lowest >= allowed or (self.connected and not self.can_leave(node, reach)):
-            return 0
+            return False
         self.move(node, best)
-        return lowest
+        return True
 
     cdef void move(self, int32_t node, int32_t target) noexcept nogil:
         cdef int32_t home = self.labels[node]
@@ -207,7 +206,7 @@ cdef class Moves:
     cdef bint can_leave(self, int32_t node, int32_t reach) noexcept nogil:
         """Whether a breadth-first search from one neighbour in the region finds all the others."""
         cdef int32_t home = self.labels[node], sought = 0, head = 0, tail = 1, here, other
-        cdef int64_t entry, wanted = self.stamp + 1, seen = self.stamp + 2
+        cdef int64_t entry, end, budget, wanted = self.stamp + 1, seen = self.stamp + 2
         self.stamp = seen
         for entry in range(self.indptr[node], self.indptr[node + 1]):
             other = self.indices[entry]
@@ -217,10 +216,14 @@ cdef class Moves:
         if sought < 2:
             return True
         self.marks[node] = self.marks[self.queue[0]] = seen
-        while head < min(tail, reach):
+        # Counted in edges, so that a hub beside many nodes does not cost each of them its degree.
+        budget = reach * max(self.indptr[node + 1] - self.indptr[node], 6)
+        while head < tail and budget > 0:
             here = self.queue[head]
             head += 1
-            for entry in range(self.indptr[here], self.indptr[here + 1]):
+            end = min(self.indptr[here + 1], self.indptr[here] + budget)
+            budget -= end - self.indptr[here]
+            for entry in range(self.indptr[here], end):
                 other = self.indices[entry]
                 if self.labels[other] != home or self.marks[other] == seen:
                     continue

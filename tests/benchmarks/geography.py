@@ -1,6 +1,7 @@
 """Gravity communities: accuracy beside the dense solve and Leiden, size, and false alarms."""
 
 import random
+import warnings
 
 import igraph
 import numpy as np
@@ -9,6 +10,10 @@ from scipy.sparse import csr_array, triu
 from scipy.spatial.distance import cdist
 
 import nx_spatialcomm as sc
+from nx_spatialcomm.analyse.gravity import Observations
+from nx_spatialcomm.convert import wrap
+
+warnings.filterwarnings("ignore", "two seeds give")
 
 
 def agreement(labels, A):
@@ -17,8 +22,8 @@ def agreement(labels, A):
 
 def dense_solve(A, seed):
     """Give the solver every pair's A − P, with the effort that gravity_communities takes."""
-    strengths = A.sum(axis=1)
-    P = np.outer(strengths, strengths) * sc.distance_decay(A)(cdist(A.pos, A.pos))
+    model = Observations.of(wrap(A), "weight", "fitted", None, None, None).fit()
+    P = np.outer(*model.masses.T) * model.decay(cdist(A.pos, A.pos))
     return sc.potts_communities(
         csr_array(A.toarray() - P), 1, missing_weight=0, effort=4, seed=seed
     )
@@ -34,7 +39,7 @@ def leiden(A, seed):
 METHODS = {
     "Modularity Leiden": leiden,
     "Ours": lambda A, seed: sc.gravity_communities(A, seed=seed),
-    'Ours, "fitted"': lambda A, seed: sc.gravity_communities(A, importance="fitted", seed=seed),
+    'Ours, "strength"': lambda A, seed: sc.gravity_communities(A, importance="strength", seed=seed),
     "Dense solve": dense_solve,
 }
 
@@ -95,8 +100,8 @@ def towns(noise, mixing, seed, n=250):
 def chance():
     rows = []
     for name, noise in NOISES.items():
-        for importance in (None, "fitted"):
-            row = {"Flows": name, "Importance": importance or "strength"}
+        for importance in ("fitted", "strength"):
+            row = {"Flows": name, "Importance": importance}
             for heading, rate, count in [("z, no groups", 1, 8), ("z, groups", 0.2, 3)]:
                 scores, found = [], []
                 for seed in range(count):

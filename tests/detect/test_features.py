@@ -179,9 +179,9 @@ def test_islands_are_regions_of_their_own():
     X = [0, 0, 0, 0, 5, 5, 0, 0, 5]
     assert sc.feature_communities(G, X, n_communities=4) == [{0, 1, 2, 3}, {4, 5}, {6, 7}, {8}]
     assert sc.feature_communities(G, X, n_communities=2, connected=False)[1] == {4, 5, 8}
-    with pytest.raises(ValueError, match="3 islands.*with node 8"):
+    with pytest.raises(ValueError, match=r"3 islands.*with node 8"):
         sc.feature_communities(G, X, n_communities=2)
-    with pytest.raises(ValueError, match="an island is below min_size=2.*node 8"):
+    with pytest.raises(ValueError, match=r"an island is below min_size=2.*node 8"):
         sc.feature_communities(G, X, min_size=2)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import svds
 
-from ...core import tasks
+from ...core import checks, tasks
 from ...core.arrays import Floats, Labels
 from ...core.information import agreement
 from ...core.partition import community_count
@@ -29,6 +29,8 @@ _FACTORS_PER_CLASS = 2
 _MOST_AVERAGINGS, _PROBES = 16, 4
 #: Starts of the mixture, for the answer and for each trial of a number of classes.
 _STARTS, _TRIAL_STARTS = 32, 6
+#: Many classes get fewer starts, which have about this many classes in all.
+_STARTED_CLASSES = 400
 #: A border right round a node costs this many variances: more than noise ever gains by it.
 _SMOOTHING = 24
 _REFINEMENTS = 2
@@ -61,6 +63,7 @@ def find_classes(
     gamma = _SMOOTHING / perimeter(nodes) if resolution is None else resolution
     search = _ClassSearch(model._replace(resolution=gamma), nodes, values, seed)
     if model.count is not None:
+        checks.within_limit("feature values", model.count * len(values), "so many classes")
         return search.best(model.count).labels
     ladder = search.ladder()
     return ladder[stable_step(ladder, nodes, values, search.patterned)]
@@ -81,7 +84,8 @@ class _ClassSearch:
     def best(self, count: int, trial: bool = False) -> _Classes:
         """Return classes that are expected to be of one size, unless a rare one is far better."""
         gamma = self.model.resolution
-        mixed = classifications(self.smooth, count, _TRIAL_STARTS if trial else _STARTS, self.rng)
+        starts = min(_TRIAL_STARTS if trial else _STARTS, _STARTED_CLASSES // count + 1)
+        mixed = classifications(self.smooth, count, starts, self.rng)
         equal, free = map(self._refined, mixed)
         if free.energy(gamma) < equal.energy(gamma * (1 - _CLEAR_GAIN)):
             return free
@@ -131,12 +135,12 @@ class _ClassSearch:
             trials[count - 1] = min(both, key=lambda found: found.energy(self.model.resolution))
             return agreement(both[0].labels, both[1].labels) >= _SEEDS_AGREE
 
-        ladder = []
+        ladder, coarsest = [], []
         while trials[(found := best_count(gamma)) - 1].border:
             if ladder or repeats(found):
                 ladder.append(trials[found - 1].labels)
-            gamma *= STEP
-        return [*ladder, trials[found - 1].labels]
+            coarsest, gamma = [trials[found - 1].labels], gamma * STEP
+        return [*(ladder or coarsest), trials[found - 1].labels]
 
     def _refined(self, labels: Labels) -> _Classes:
         """Move single nodes downhill, with spread in units of the covariance within a class."""

@@ -103,13 +103,13 @@ def real_rows():
                 found = [gravity(flows, degrees, seed, importance=importance) for seed in SEEDS]
             model = {"pos": degrees, "box": "geographic", "importance": importance}
             test = sc.gravity_significance(csr_array(flows), found[0], seed=0, **model)
-            sizes = np.bincount(found[0])
+            sizes, alike = np.bincount(found[0]), [adjusted_rand_score(found[0], b) for b in found]
             yield {
                 "Flows": name,
                 "Importance": importance,
                 "Largest group": f"{sizes[0]} of {sizes.sum()}",
                 "z": f"{test.z_score:.1f}",
-                "ARI between seeds": f"{np.mean([adjusted_rand_score(found[0], b) for b in found[1:]]):.2f}",
+                "ARI between seeds": f"{np.mean(alike[1:]):.2f}",
                 "Seeds that warn": len(caught),
             }
 
