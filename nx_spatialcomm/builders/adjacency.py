@@ -61,6 +61,7 @@ def _bridges(points: Floats, pieces: Labels) -> tuple[Nodes, Nodes]:
             distances, found = KDTree(points[others], balanced_tree=False).query(
                 points[asking[rows]]
             )
+            distances, found = np.atleast_1d(distances, found)
             closer = distances < gaps[rows]
             gaps[rows[closer]], nearest[rows[closer]] = distances[closer], others[found][closer]
     shortest = lowest_of_each(pieces[asking], gaps)

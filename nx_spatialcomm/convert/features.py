@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from scipy import sparse
 
 from ..core import checks
 from ..core.arrays import Floats
@@ -119,7 +118,7 @@ def read_sizes(carrier: Carrier, size: Any) -> Floats:
 def _numbers(carrier: Carrier, what: str, given: Any) -> Floats:
     """Return a row of floats for each node."""
     count = len(carrier.nodes.nodes if isinstance(carrier.nodes, Source) else carrier.nodes)
-    if sparse.issparse(given):
+    if hasattr(given, "toarray"):
         checks.within_limit("feature values", given.shape[0] * given.shape[-1], what)
         given = given.toarray()
     if not hasattr(given, "__len__") or isinstance(given, set):

@@ -135,7 +135,7 @@ def feature_communities(
     if values.size:
         lengths = np.broadcast_to(links.weights, len(links.first))[:, None]
         nodes = Regions(as_sums(values, sizes), links.first, links.second, lengths)
-        model = Model.of(values)._replace(count=count, min_size=least, connected=connected)
+        model = Model.of(values)._replace(region_count=count, min_size=least, connected=connected)
         labels = _solve(model, nodes, values, gamma, seed)
         totals = nodes.totals(labels)
         if model.shortfalls(totals).any():
@@ -159,7 +159,9 @@ def _solve(
         return find_classes(model, nodes, values, resolution, seed)
     if resolution is not None:
         return Search(model._replace(resolution=resolution), seed).best(nodes)
-    return (at_stable_scale if model.count is None else of_given_count)(model, nodes, values, seed)
+    return (at_stable_scale if model.region_count is None else of_given_count)(
+        model, nodes, values, seed
+    )
 
 
 def _read(

@@ -24,7 +24,7 @@ from .stability import STEP, stable_step
 #: Faint factors help to cancel the noise of the others, but too many let the mixture fit chance.
 _FACTORS_PER_CLASS = 2
 #: Starts of the mixture, for the answer and for each trial of a number of classes.
-_STARTS, _TRIAL_STARTS = 32, 6
+_STARTS, _TRIAL_STARTS = 64, 6
 #: Many classes get fewer starts, which have about this many classes in all.
 _STARTED_CLASSES = 400
 #: A border right round a node costs this many variances: more than noise ever gains by it.
@@ -56,12 +56,12 @@ class _Classes(NamedTuple):
 def find_classes(
     model: Model, nodes: Regions, values: Floats, resolution: float | None, seed: int
 ) -> Labels:
-    """Return `model.count` classes, or with no count, as many as stand."""
+    """Return `model.region_count` classes, or with no count, as many as stand."""
     gamma = _SMOOTHING / perimeter(nodes) if resolution is None else resolution
     search = _ClassSearch(model._replace(resolution=gamma), nodes, values, seed)
-    if model.count is not None:
-        checks.within_limit("feature values", model.count * len(values), "so many classes")
-        return search.best(model.count).labels
+    if model.region_count is not None:
+        checks.within_limit("feature values", model.region_count * len(values), "so many classes")
+        return search.best(model.region_count).labels
     ladder = search.ladder()
     return ladder[stable_step(ladder, nodes, values, search.patterned)]
 
@@ -72,7 +72,7 @@ class _ClassSearch:
         factors, correlations, patterned = spatial_factors(nodes, values)
         self.patterned, self.own, self.smooth = patterned > 0, factors, factors
         if patterned and model.resolution:
-            kept = max(patterned, _FACTORS_PER_CLASS * (model.count or 0))
+            kept = max(patterned, _FACTORS_PER_CLASS * (model.region_count or 0))
             self.own, shares = factors[:, :kept], correlations[:kept].clip(0.01, 0.99)
             # The mixture is blind to units, but its starts are best by signal over noise.
             smooth = smoothed(nodes, self.own, self.rng)
@@ -100,13 +100,13 @@ class _ClassSearch:
             return None
         mixture = Mixture.of_labels(smooth, labels, count)
         model, nodes = self._whitened(mixture, smooth)
-        whole = Search(model._replace(count=count), self._seed()).best(nodes)
+        whole = Search(model._replace(region_count=count), self._seed()).best(nodes)
         if community_count(whole) > count:  # the sample has more islands than classes
             return None
         loss = Mixture.of_labels(smooth, whole, count).log_volume - mixture.log_volume
         # What the faintest class is worth: the least rise in log-volume if it joined another.
-        pairs = np.array(np.triu_indices(count, 1), np.int32)
-        costs = model.merge_costs(Regions(nodes.totals(labels), *pairs, np.empty(0)))
+        first, second = np.array(np.triu_indices(count, 1), np.int32)
+        costs = model.merge_costs(Regions(nodes.totals(labels), first, second, np.empty(0)))
         return whole if loss < _NEARLY * np.log1p(costs.min() / len(labels)) / 2 else None
 
     def ladder(self) -> list[Labels]:
@@ -133,7 +133,8 @@ class _ClassSearch:
             trials[count - 1] = min(both, key=lambda found: found.energy(self.model.resolution))
             return agreement(both[0].labels, both[1].labels) >= _SEEDS_AGREE
 
-        ladder, coarsest = [], []
+        ladder: list[Labels] = []
+        coarsest: list[Labels] = []
         while trials[(found := best_count(gamma)) - 1].border:
             if ladder or repeats(found):
                 ladder.append(trials[found - 1].labels)
@@ -145,7 +146,7 @@ class _ClassSearch:
         count, gamma = community_count(labels), self.model.resolution
         for _ in range(_REFINEMENTS):
             model, nodes = self._whitened(Mixture.of_labels(self.own, labels, count), self.own)
-            model = model._replace(resolution=gamma, count=count, connected=False)
+            model = model._replace(resolution=gamma, region_count=count, connected=False)
             labels = model.anneal(nodes, labels, 0, 0, self._seed())
         return self._scored(labels)
 

@@ -9,7 +9,9 @@ from ...potts.merging import Regions
 
 #: More features than this are first cut down to their leading principal components.
 _MOST_COMPONENTS = 50
-_MOST_AVERAGINGS, _PROBES = 16, 4
+_MOST_AVERAGINGS = 16
+#: Random signs that measure a node's weight in its own average, to about 1%, and the most for each.
+_SIGNS, _MOST_PROBES = 200_000, 200
 
 
 def spatial_factors(nodes: Regions, values: Floats) -> tuple[Floats, Floats, int]:
@@ -72,7 +74,7 @@ def smoothed(nodes: Regions, values: Floats, rng: np.random.Generator) -> Floats
     own average.
     """
     average = _averaging(nodes)
-    probes = rng.choice([-1.0, 1.0], (len(values), _PROBES))
+    probes = rng.choice([-1.0, 1.0], (len(values), min(_SIGNS // len(values) + 1, _MOST_PROBES)))
     smooth, echoes, least = values, probes, np.full(len(values), np.inf)
     for _ in range(_MOST_AVERAGINGS):
         before, smooth, echoes = smooth, average @ smooth, average @ echoes

@@ -70,7 +70,7 @@ def classifications(
 def _assigned(scores: Floats) -> Labels:
     """Give each node its likeliest class, but leave no class empty."""
     count = len(scores)
-    labels = scores.argmax(axis=0).astype(np.int32)
+    labels: Labels = scores.argmax(axis=0).astype(np.int32)
     for empty in np.flatnonzero(np.bincount(labels, minlength=count) == 0):
         has_company = np.bincount(labels)[labels] > 1
         labels[np.where(has_company, scores[empty] - scores.max(axis=0), -np.inf).argmax()] = empty

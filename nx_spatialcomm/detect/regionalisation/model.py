@@ -70,7 +70,7 @@ class Model(NamedTuple):
     total: float
     variance: float
     resolution: float = 0.0
-    count: int | None = None
+    region_count: int | None = None
     min_size: float = 0.0
     connected: bool = True
 
@@ -105,7 +105,7 @@ class Model(NamedTuple):
         lengths = np.broadcast_to(graph.weights, len(graph.indices)).copy()
         heat = temperature * np.geomspace(1, 1 / _COOLING, sweeps)
         totals = nodes.totals(labels)
-        spare = 0 if self.count else min(count - len(totals), len(totals) + _SPARE)
+        spare = 0 if self.region_count else min(count - len(totals), len(totals) + _SPARE)
         totals, labels = np.pad(totals, [(0, spare), (0, 0)]), labels.copy()
         moves = Moves(
             graph.indptr,
@@ -120,7 +120,7 @@ class Model(NamedTuple):
             penalty=1e3 * (self.total + self.resolution * lengths.sum()),
             tolerance=_ROUNDING * self.variance,
             connected=self.connected,
-            fixed_count=self.count is not None,
+            fixed_count=self.region_count is not None,
             seed=seed,
         )
 

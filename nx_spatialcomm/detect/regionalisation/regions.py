@@ -18,12 +18,14 @@ _WHITE = 0.075
 
 
 def of_given_count(model: Model, nodes: Regions, values: Floats, seed: int) -> Labels:
-    """Return `model.count` regions.
+    """Return `model.region_count` regions.
 
     They explain as much as they can, at γ = 0, unless smooth ones already leave nothing but noise.
     Any more could only be explained by borders that chase that noise.
     """
-    doubt = _doubt(model, nodes) + (model.count or 0) / len(values)  # fitted means add a bias
+    doubt = _doubt(model, nodes) + (model.region_count or 0) / len(
+        values
+    )  # fitted means add a bias
     if doubt < _WHITE:
         smooth = model._replace(resolution=_SMOOTHING * _noise_per_length(nodes, values))
         labels = Search(smooth, seed).best(nodes)
@@ -42,7 +44,7 @@ def at_stable_scale(model: Model, nodes: Regions, values: Floats, seed: int) -> 
     step = stable_step(ladder, nodes, values, noise < model.total * (1 - _doubt(model, nodes)))
     if step == len(ladder) - 1:
         return ladder[step]
-    model = model._replace(resolution=resolutions[step], count=community_count(ladder[step]))
+    model = model._replace(resolution=resolutions[step], region_count=community_count(ladder[step]))
     found = ladder[step], Search(model, seed).best(nodes)
     return min(found, key=lambda labels: model.energy(nodes.merged(labels)))
 

@@ -66,7 +66,7 @@ class Search:
 
     def _merged(self, regions: Regions, blur: float = 0) -> tuple[Regions, Labels]:
         """Merge to the model's count, or else for as long as that gains or a region is small."""
-        return self._merge(regions, self.model.count or 1, blur, last=True)
+        return self._merge(regions, self.model.region_count or 1, blur, last=True)
 
     def _cycle(self, nodes: Regions, within: Labels | None, blur: float, heat: float) -> Labels:
         """Solve a coarser graph, whose nodes each lie `within` one label, and refine the result."""
@@ -80,7 +80,7 @@ class Search:
     def _coarsened(
         self, nodes: Regions, within: Labels | None, blur: float
     ) -> tuple[Regions, Labels] | None:
-        count = max(int(len(nodes.sums) / _SHRINK), 2 * (self.model.count or 1))
+        count = max(int(len(nodes.sums) / _SHRINK), 2 * (self.model.region_count or 1))
         if within is None:
             coarse, parents = self._merge(nodes, count, blur, last=False)
         else:
@@ -97,7 +97,7 @@ class Search:
             return labels
         temperature = heat * float(np.median(model.merge_costs(nodes)))
         labels = model.anneal(nodes, labels, temperature, _SWEEPS, self._seed())
-        while model.count is None:
+        while model.region_count is None:
             groups = self._merged(nodes.merged(labels))[1]
             if community_count(groups) == len(groups):
                 break
@@ -129,7 +129,7 @@ class Search:
         """Return the cost of merging across each border, and whether that is allowed."""
         model = self.model
         costs, allowed = model.merge_costs(regions), np.ones(len(regions.first), bool)
-        if model.count is None:
+        if model.region_count is None:
             costs /= regions.lengths  # the γ at which the merge begins to gain
             allowed = costs < model.resolution
         if model.min_size:

@@ -25,26 +25,26 @@ TEXT = """## Regions and tissue
 `feature_communities` is given the number of regions and nothing else. Each of its figures is the
 mean of five seeds.
 
-On three maps from libpysal, the score is the share of variance explained, with standardised columns
-and queen contiguity. Ward's method is scikit-learn's. The others are pygeoda's, with the best of
-three linkages for REDCAP, and for AZP the best of its greedy, annealed and tabu searches.
+On three maps from libpysal, the score is the share of variance explained, with standardised
+columns and queen contiguity. Ward's method is scikit-learn's. The others are pygeoda's, with the
+best of three linkages for REDCAP, and for AZP the best of its greedy, annealed and tabu searches.
 
 {maps}
 These lattices of 3,025 nodes are generated, with five smooth features and added noise. The last
 column is the variance left unexplained, over that which Ward's method leaves.
 
 {fields}
-On the same lattice with eight planted regions, a method can explain more than the truth does only by
-following the noise. The default keeps borders smooth there, and `resolution=0` does not. Each cell
-has the adjusted Rand index (ARI), and then the variance explained.
+On the same lattice with eight planted regions, a method can explain more than the truth does only
+by following the noise. The default keeps borders smooth there, and `resolution=0` does not. Each
+cell has the adjusted Rand index (ARI), and then the variance explained.
 
 {planted}
-Tissue is scored by ARI with its layers, with `connected=False`. The cortex is human (Maynard et al.,
-2021) and has its authors' labels. The STARmap slices are of mouse cortex (Wang et al., 2018) and have
-the labels of BASS. Each has 20 principal components. The peers are scikit-learn's, on features
-averaged over six neighbours: four times for a Gaussian mixture with one covariance, and twice for
-connected Ward. No slice is held out. 151674 and BZ9 were at first, and scored 0.45 and 0.54; the
-method was then revised with all four in view, so expect less on others.
+Tissue is scored by ARI with its layers, with `connected=False`. The cortex is human (Maynard et
+al., 2021) and has its authors' labels. The STARmap slices are of mouse cortex (Wang et al., 2018)
+and have the labels of BASS. Each has 20 principal components. The peers are scikit-learn's, on
+features averaged over six neighbours: four times for a Gaussian mixture with one covariance, and
+twice for connected Ward. No slice is held out. 151674 and BZ9 were at first, and scored 0.45 and
+0.54; the method was then revised with all four in view, so expect less on others.
 
 {tissue}"""
 
