@@ -31,6 +31,7 @@ def of_networkx(G: "nx.DiGraph[str]") -> None:
     assert_type(sc.gravity_communities(G=G, importance="population"), Sets)
     assert_type(sc.grain_communities(G, pos=("x", "y")), Sets)
     assert_type(sc.neighbour_graph(G, k=3), Graph)
+    assert_type(sc.multilayer_communities([G, G], 0.1), list[dict[Any, int]])
     assert_type(sc.orientation_graph(G, create_using=igraph.Graph), igraph.Graph)
 
 
@@ -55,6 +56,7 @@ def of_matrices(A: "csr_array[np.float64]", dense: Floats) -> None:
     assert_type(sc.force_chains(A), Labels)
     assert_type(sc.gravity_communities(dense, pos=dense), Labels)
     assert_type(sc.grain_communities(A), Labels)
+    assert_type(sc.multilayer_communities([A, A]), list[Labels])
     assert_type(sc.orientation_graph(A), csr_array)
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypedDict, Unpack, overload
-
 import numpy as np
 
+from ..convert.overloads import returns_graph
 from ..convert.samples import read_sample
-from ..convert.types import BoxLike, Built, IgraphGraph, SampleLike, SparseMatrix
+from ..convert.types import BoxLike, Built, SampleLike
 from ..core import checks
 from ..core.docstrings import shares_parameters
 from ..core.graph import Edges, from_edges
@@ -16,29 +15,8 @@ from ..space.local_shell import local_shells
 from ..space.nearby import pairs_within
 from ..space.nearest import nearest_neighbours
 
-if TYPE_CHECKING:
-    import igraph
-    from scipy.sparse import csr_array
 
-
-class _Options(TypedDict, total=False):
-    k: int | None
-    box: BoxLike | None
-    workers: int | None
-
-
-@overload
-def neighbour_graph(
-    particles: IgraphGraph, *, create_using: None = None, **options: Unpack[_Options]
-) -> igraph.Graph: ...
-@overload
-def neighbour_graph(
-    particles: SparseMatrix, *, create_using: None = None, **options: Unpack[_Options]
-) -> csr_array: ...
-@overload
-def neighbour_graph(
-    particles: SampleLike, *, create_using: type[Built] | None = None, **options: Unpack[_Options]
-) -> Built: ...
+@returns_graph
 @shares_parameters()
 def neighbour_graph(
     particles: SampleLike,

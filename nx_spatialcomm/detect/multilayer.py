@@ -9,6 +9,7 @@ import numpy as np
 
 from ..convert import Frame, Source
 from ..convert.layers import match_layers, mean_attraction, wrap_layers
+from ..convert.overloads import returns_layers
 from ..convert.sparse_source import SparseSource
 from ..convert.types import GraphLike, Weight
 from ..core import checks, tasks
@@ -22,6 +23,7 @@ from ..potts.solver import Problem
 from .level import choose_level
 
 
+@returns_layers
 @shares_parameters()
 def multilayer_communities(
     graphs: Iterable[GraphLike],
