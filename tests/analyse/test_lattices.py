@@ -281,9 +281,10 @@ def test_a_small_grain_with_half_of_the_sites_is_another_phase():
     assert table.equivalent_diameter[1] == pytest.approx(table.equivalent_diameter[0], rel=0.05)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_heavily_faulted_grain_keeps_its_lattice(seed):
-    steps = np.tile([1, 1, 1, 1, 1, 1, -1], 4)
+    # At even intervals, the faults would make a polytype with a lattice of its own.
+    steps = np.where(np.isin(np.arange(28), [4, 9, 17, 23]), -1, 1)
     points, box = stacked(np.cumsum(steps) % 3, seed)
     (row,) = sc.grain_table(points, np.zeros(len(points), int), box=box).itertuples()
     assert (row.lattice, row.faulted) == ("cF", pytest.approx(2 / 7, abs=0.02))

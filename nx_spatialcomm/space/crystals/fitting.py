@@ -74,7 +74,8 @@ class _Probes(NamedTuple):
         enough = _SURROUNDED * np.maximum.reduceat(own, starts[:-1])
         depths = np.minimum(own, enough[grains]) - 3 * (totals[probes] - own)
         probes = probes[np.lexsort((-depths, grains))]
-        crowding = np.maximum.reduceat(totals[probes], starts[:-1]) + 1
+        deepest = np.minimum(starts[:-1, None] + np.arange(_SEEDS), starts[1:, None] - 1)
+        crowding = totals[probes[deepest]].max(axis=1) + 1
         return cls(
             around, probes, starts, radius * (BALL[dimensions] / crowding) ** (1 / dimensions)
         )

@@ -43,7 +43,7 @@ def _folded(
     dimensions, basis = len(edges), np.eye(3)
     basis[:dimensions, :dimensions] = edges
     reach = _FOLDED_EDGES * np.linalg.norm(edges, axis=1).max()
-    count = max(np.count_nonzero(np.linalg.norm(points, axis=1) <= reach), _FOLDED_ATOMS)
+    count = max(int(np.sum(np.linalg.norm(points, axis=1) <= reach)), _FOLDED_ATOMS)
     fractions = np.pad(points[:count], [(0, 0), (0, 3 - dimensions)]) @ np.linalg.inv(basis)
     species = species[:count]
     # Each species first, or the two ends of a short bond would become one site.
