@@ -18,6 +18,7 @@ from ..core.partition import community_count
 from ..potts import models, solver
 from ..potts.hamiltonian import ferromagnet
 from ..potts.models import Model
+from ..potts.modularity import NewmanGirvan
 from ..scan.ensemble import make_ensemble
 from ..scan.levels import around
 from ..scan.overloads import returns_level
@@ -145,7 +146,10 @@ def choose_level(
         labels = number.in_factions(ferromagnet(frame.graph), n_communities, seed, workers)
         gamma, agreement, reason = 0.0, math.nan, FACTIONS
     else:
-        labels, gamma, agreement = number.with_number(energy, model, request, search, seed, workers)
+        modularity = NewmanGirvan(models.without_unit_diagonal(frame.graph))
+        labels, gamma, agreement = number.with_number(
+            energy, model, modularity, request, search, seed, workers
+        )
         reason = "chosen by number of communities"
     unknown = np.full(community_count(labels), math.nan)
     point = Point(gamma, labels, energy.terms(labels), {"agreement": agreement}, unknown, unknown)

@@ -111,7 +111,11 @@ class NewmanGirvan:
         self._loops = 0.0 if graph.loops is None else float(graph.loops.sum())
 
     def __call__(self, labels: Labels, resolution: float = 1.0) -> float:
-        return self.given(self._model.terms(labels).attraction, labels, resolution)
+        return self.given(self.inside(labels), labels, resolution)
+
+    def inside(self, labels: Labels) -> float:
+        """Return the positive weight within communities."""
+        return self._model.terms(labels).attraction
 
     def given(self, attraction: float, labels: Labels, resolution: float = 1.0) -> float:
         """Return the modularity of a partition whose `attraction` within communities is known."""

@@ -39,25 +39,27 @@ def choose(
     if by is None and material:
         peak = points[highest(merits(points, GEOMETRIC))]
         seamless = peak.one_with_strays and material != "crystal"
-        by = MERIT if seamless or _pieces_prevail(points[0], peak) else GEOMETRIC
+        by = MERIT if seamless or _pieces_prevail(points, peak) else GEOMETRIC
     by = by or MERIT
     best = highest(merits(points, by))
     if by != MERIT:
         return Choice(best, by, f"chosen by {by.replace('_', ' ')}")
-    if _pieces_prevail(points[0], points[best]):
+    if _pieces_prevail(points, points[best]):
         return Choice(0, by, "the graph's pieces, since nothing inside them lasts")
     best = representative(points, best, similarity)
     return Choice(best, by, "chosen by modularity and persistence")
 
 
-def _pieces_prevail(coarsest: Point, best: Point) -> bool:
-    """Whether the graph is in several large pieces, and `best` only tiles them.
+def _pieces_prevail(points: list[Point], best: Point) -> bool:
+    """Whether the graph is in several large pieces, with no structure inside.
 
-    Even a lattice stays in k tiles until it pays to have k + 1, and `best` must outlast that.
+    Then `best` only tiles them, and so does the peak of modularity. Even a lattice stays in k tiles
+    until it pays to have k + 1, which `best` must outlast.
     """
-    if not coarsest.uncut or coarsest.lopsided:
+    pieces, peak = points[0], points[highest(merits(points, MODULARITY))]
+    if not pieces.uncut or pieces.lopsided or peak.measures["persistence"] > LEAST_WIDTH / 2:
         return False
-    chance = math.log1p(best.typical_size / coarsest.typical_size)
+    chance = math.log1p(best.typical_size / pieces.typical_size)
     return not best.lasts or best.measures["persistence"] < LEAST_WIDTH + chance
 
 
@@ -70,7 +72,7 @@ def merits(points: list[Point], by: str) -> Floats:
     values = _column(points, MODULARITY if by == MERIT else by)
     if by == MERIT and values.max() > 0:
         share = (values / values.max()).clip(0)
-        persistence = np.array([point.persistence for point in points])
+        persistence = np.array([0 if point.uncut else point.persistence for point in points])
         # The peak is granted as much persistence as a level needs, so it wins where nothing lasts.
         values = LEAST_WIDTH * share**2 + persistence * np.minimum(share / NEAR_PEAK, 1) ** 2
     passed_over = np.array([len(point.support) == len(point.labels) for point in points])

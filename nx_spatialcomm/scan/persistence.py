@@ -37,7 +37,8 @@ def measure_persistence(points: list[Point], similarity: Similarities) -> None:
     """Add to each point's measures the integral over ln γ of its similarity to the others.
 
     A scan lends good partitions to nearby resolutions, which makes those alike. So no similarity
-    counts for more than that of the other point to its own replicas.
+    counts for more than that of the other point to its own replicas. Nor does a likeness to the
+    graph's separate pieces count, which last down to γ = 0 whatever is inside them.
     """
     logs = log_resolutions(points).tolist()
     support = [point.mean_over_nodes(point.support) for point in points]
@@ -45,7 +46,7 @@ def measure_persistence(points: list[Point], similarity: Similarities) -> None:
     def integral(i: int, direction: int) -> float:
         total, last = 0.0, math.nan
         for j in range(i + direction, len(points) if direction > 0 else -1, direction):
-            shared = min(similarity(points[i], points[j]), support[j])
+            shared = 0 if points[j].uncut else min(similarity(points[i], points[j]), support[j])
             height = shared**STEEPNESS
             mean_height = height if j == i + direction else (height + last) / 2
             total, last = total + mean_height * abs(logs[j] - logs[j - direction]), height

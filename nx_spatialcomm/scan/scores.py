@@ -75,11 +75,12 @@ class Scorer:
 
     def score(self, point: Point, team: Team) -> Point:
         """Add the scores of a point's partition to its measures, and return it."""
-        labels, inside, measures = point.labels, point.terms.attraction, point.measures
-        if len(self._modularities) == 1 and not self._signed:  # which spares a pass over the edges
-            measures["modularity"] = self._modularities[0].given(inside, labels)
-        else:
-            measures["modularity"] = float(np.mean([Q(labels) for Q in self._modularities]))
+        labels, measures = point.labels, point.measures
+        insides = [point.terms.attraction]
+        if len(self._modularities) > 1 or self._signed:  # or that spares a pass over the edges
+            insides = [Q.inside(labels) for Q in self._modularities]
+        scores = [Q.given(i, labels) for Q, i in zip(self._modularities, insides, strict=True)]
+        measures["modularity"], inside = sum(scores) / len(scores), sum(insides) / len(insides)
         if self.geometric:
             measures[GEOMETRIC] = sum(Q(labels) for Q in self.geometric) / len(self.geometric)
         if self._signed:

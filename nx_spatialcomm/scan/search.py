@@ -16,6 +16,7 @@ from .._kernels.team import Team
 from ..core import tasks
 from ..core.arrays import Flags
 from ..core.partition import community_count, largest_first
+from ..potts.schedule import backend_trials
 from ..potts.solver import Mode, Solution, lowest
 from .choice import GEOMETRIC, MERIT, MODULARITY, NEAR_PEAK, Choice, choose, merits
 from .ensemble import Ensemble, make_point
@@ -34,8 +35,8 @@ def search_level(
 ) -> tuple[list[Point], Choice]:
     """Return the drafts and the choice among them, whose point is solved in full."""
     model, numbers, points = ensemble.mean, count(), list[Point]()
-    # A small graph cannot average out an unlucky solve, but can afford a second.
-    tries = 1 if ensemble.large or scorer.material else 2
+    # A small graph cannot average out an unlucky solve, but can afford several.
+    tries = 1 if ensemble.large or scorer.material else backend_trials(model.node_count)
 
     def draft(item: tuple[int, float], team: Team) -> Point:
         seed, gamma = tasks.child_seed(ensemble.seed, item[0], 0), item[1]
@@ -72,6 +73,8 @@ def _further(points: list[Point], span: Span, score: str) -> list[float]:
     coarse, fine = points[0], points[-1]
     scores = merits(points, score)
     coarser = not coarse.uncut and (not coarse.lopsided or bool(scores[0] == scores.max()))
+    # Even a chain is whole by here, unless negative or vanishing weights part it for ever.
+    coarser &= bool(coarse.resolution > span.balance / len(coarse.labels))
     finest = fine.dust or span.ends_at(fine.resolution, fine.terms)
     finer = bool(_fair(points)[-1]) and not finest
     return [coarse.resolution / STEP] * coarser + [fine.resolution * STEP] * finer

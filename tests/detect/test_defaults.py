@@ -16,6 +16,13 @@ Unstable = sc.UnstablePartitionWarning
 pytestmark = pytest.mark.filterwarnings("error::nx_spatialcomm.UnstablePartitionWarning")
 
 
+@pytest.fixture
+def unsure():
+    """Allow replicas to disagree."""
+    with warnings.catch_warnings(action="ignore", category=Unstable):
+        yield
+
+
 def with_clique(G, size, links=1):
     """Hang a clique, on the first nodes, from `G`."""
     joined = nx.disjoint_union(nx.complete_graph(size), G)
@@ -144,6 +151,12 @@ def test_a_hostile_pair_comes_apart(hostility):
         assert found in ([{0, 1}, {2}], [{1, 2}, {0}])
 
 
+def test_the_search_does_not_run_down_for_ever_where_negative_edges_part_a_graph():
+    G = nx.Graph([(0, 1), (1, 2), (0, 2, {"weight": -5})])
+    with warnings.catch_warnings(action="ignore", category=Unstable):
+        assert sc.choose_level(G, seed=1).resolution > 0.01
+
+
 def test_a_slight_dislike_does_not_break_a_clique():
     G = nx.complete_graph(10)
     G[0][1]["weight"] = -0.01
@@ -226,7 +239,7 @@ def test_the_short_search_on_graphs_with_nothing_to_split(G):
     assert sc.potts_communities(G, seed=1) == list(nx.connected_components(G))
 
 
-@pytest.mark.filterwarnings("ignore:replicas disagree")
+@pytest.mark.usefixtures("unsure")
 def test_hubs_shed_no_leaves_and_a_resolution_still_means_the_absolute_model():
     G = nx.les_miserables_graph()
     level = sc.choose_level(G, seed=1)
@@ -282,7 +295,7 @@ def test_the_narrow_range_of_a_similarity_matrix_is_searched_closely():
     assert adjusted_rand_score(groups, sc.potts_communities(M + M.T, seed=1)) == 1
 
 
-@pytest.mark.filterwarnings("ignore:replicas disagree")
+@pytest.mark.usefixtures("unsure")
 @pytest.mark.parametrize(("name", "least"), [("sp_school_day_1", 0.85), ("polblogs", 0.79)])
 def test_real_networks_give_their_groups(real_data, name, least):
     G = sc.read_graph(real_data / f"networks/{name}.graphml.gz")
@@ -290,3 +303,11 @@ def test_real_networks_give_their_groups(real_data, name, least):
     for number in (None, len(set(groups))):
         found = (sc.potts_communities(A, n_communities=number, seed=seed) for seed in range(5))
         assert np.mean([adjusted_rand_score(groups, labels) for labels in found]) > least
+
+
+@pytest.mark.usefixtures("unsure")
+def test_the_pieces_of_a_power_grid_are_not_its_regions(real_data):
+    folder = real_data / "geographic"
+    G = sc.read_graph(folder / "scigrid_lines.csv", folder / "scigrid_buses.csv")
+    found = [sc.potts_communities(G, seed=seed) for seed in range(5)]
+    assert np.median([nx.community.modularity(G, communities) for communities in found]) > 0.85

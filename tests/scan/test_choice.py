@@ -42,10 +42,10 @@ def test_the_further_below_the_peak_the_longer_a_level_must_last(modularity, per
 
 
 @pytest.mark.parametrize(
-    ("pieces", "inside", "winner"), [([80, 40], 0.3, 0), ([80, 40], 1, 1), ([114, 6], 0.3, 1)]
+    ("pieces", "inside", "winner"), [([80, 40], 0.1, 0), ([80, 40], 0.4, 1), ([114, 6], 0.1, 1)]
 )
 def test_large_pieces_are_the_answer_unless_something_inside_lasts(pieces, inside, winner):
-    apart = point(pieces, 0.2, coverage=1.0, geometric_modularity=0.1)
+    apart = point(pieces, 0.65, 3, coverage=1.0, geometric_modularity=0.1)
     tiles = point(TILES, 0.8, inside, geometric_modularity=0.2)
     assert chosen(apart, tiles) == chosen(apart, tiles, material="crystal") == winner
     assert chosen(apart, tiles, by="geometric_modularity") == 1

@@ -14,18 +14,20 @@ from ...potts import solver
 from ...potts.hamiltonian import Hamiltonian
 from ...potts.models import Model
 from ...potts.solver import Problem
+from ...scan.point import AGREED
 from ...scan.resolutions import MOST_STEPS, STEP, midpoint, span_of
 from .bounds import bounded
 from .sizes import Sizes
 
 _BISECTIONS = 5
-#: The resolutions from which modularity's communities are merged down to the number.
+#: The resolutions from which communities are merged down to the number.
 _CANDIDATES = 4
 
 
 def with_number(
     energy: Hamiltonian,
     model: Model,
+    modularity: Callable[[Labels], float],
     sizes: Sizes,
     search: Callable[[Problem, int], Labels],
     seed: int,
@@ -37,13 +39,18 @@ def with_number(
         problem = Problem(energy, gamma)
         return bounded(problem, search(problem, seed), sizes, seed, workers)
 
-    gammas = [_resolution_for(energy, sizes, seed, workers)]
-    if model == "modularity" and gammas[0] < 1:
-        # The first parts to come off may be mere peninsulas. Those of a higher γ, merged, are not.
-        gammas = np.geomspace(gammas[0], 1, _CANDIDATES).tolist()
-    found = {gamma: solve(gamma, seed) for gamma in gammas}
-    best = min(gammas, key=lambda gamma: energy.terms(found[gamma]).energy(1))
-    return found[best], best, agreement(found[best], solve(best, tasks.child_seed(seed, 1)))
+    def with_agreement(labels: Labels, gamma: float) -> tuple[Labels, float, float]:
+        return labels, gamma, agreement(labels, solve(gamma, tasks.child_seed(seed, 1)))
+
+    onset, span = _resolution_for(energy, sizes, seed, workers), span_of(energy)
+    first = with_agreement(solve(onset, seed), onset)
+    if span is None or onset >= span.balance or (model != "modularity" and first[2] >= AGREED):
+        return first
+    # The first parts to come off may be mere peninsulas. Those of a higher γ, merged, are not.
+    gammas = np.geomspace(onset, span.balance, _CANDIDATES)[1:].tolist()
+    found = {onset: first[0]} | {gamma: solve(gamma, seed) for gamma in gammas}
+    best = max(found, key=lambda gamma: modularity(found[gamma]))
+    return first if best == onset else with_agreement(found[best], best)
 
 
 def in_factions(signs: Hamiltonian, number: int, seed: int, workers: int | None) -> Labels:
