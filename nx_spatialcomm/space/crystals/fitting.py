@@ -14,7 +14,7 @@ from ...core.arrays import Floats, Labels, Nodes, Offsets
 from .alignment import aligned_cells
 from .atoms import BALL, FIT_RADIUS, Atoms, Surroundings, scattered
 from .crystal import Crystal
-from .folding import folded_crystal
+from .folding import folded_crystal, repeating_share
 from .lattice import has_symmetry
 
 #: A grain of n atoms is measured at this many times √n of them. Fewer, the deepest, serve for a
@@ -38,6 +38,8 @@ _PATIENCE = 6
 _COMPOSITION = 0.08
 #: A grain's crystal is sought in so many patches of so many atoms, as one may lie on a fault.
 _PATCHES, _PATCH = 6, 2500
+#: The share of a true crystal's translations that may end just outside its grain.
+_AT_SURFACE = 0.1
 #: A cell of more sites than this, with no symmetry at all, is hardly a crystal's own.
 _LARGE_CELL = 24
 
@@ -89,7 +91,7 @@ class _Probes(NamedTuple):
 
     def firmest(self, crystal: Crystal, grains: Nodes, most: int) -> tuple[Nodes, Nodes]:
         """Like `first`, but pass over atoms of a species that strays from its sites."""
-        atoms, which = self.first(grains, most if crystal.firm.all() else most + _ROUGHLY)
+        atoms, which = self.first(grains, most if crystal.firm.all() else 4 * most + _ROUGHLY)
         order = np.lexsort((~crystal.firm[self.around.species[atoms]], which))
         kept = order[np.arange(len(which)) - np.searchsorted(which, which) < most]
         return atoms[kept], which[kept]
@@ -203,7 +205,17 @@ def _crystal_near(
         for _ in range(2):
             cells, crystal = probes.refined(crystal, grain, crystal.basis[None], 2 * _ROUGHLY)
             crystal = replace(crystal, basis=cells[0])
-        return crystal, probes.scores(crystal, grain, cells)[0]
+        score = probes.scores(crystal, grain, cells)[0]
+        # A long cell has a site for every short run of faults, so it must also be seen to repeat.
+        longest = np.linalg.norm(crystal.basis[: atoms.dimensions], axis=1).max()
+        if longest > FIT_RADIUS[atoms.dimensions] * crystal.spacing:
+            deep = np.searchsorted(inside, probes.firmest(crystal, grain, 4 * _ROUGHLY)[0]).astype(
+                np.int32
+            )
+            score = min(
+                score, _AT_SURFACE + repeating_share(crystal, probes.around.points[inside], deep)
+            )
+        return crystal, score
 
     whole, score = fitted(species)
     if whole and len(whole.sites) > _LARGE_CELL and not has_symmetry(whole.basis, *whole.motif):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.arrays import Floats, Labels
+from ...core.arrays import Floats, Labels, Nodes
 from ..translations import Sites
 from .atoms import BALL
 from .crystal import Crystal, nearest_image
@@ -35,6 +35,18 @@ def folded_crystal(
             or crystal
         )
     return crystal
+
+
+def repeating_share(crystal: Crystal, points: Floats, starts: Nodes) -> float:
+    """Return how often the worst edge, once or twice, leads from `starts` to an atom, if inside."""
+    edges = crystal.basis[: crystal.dimensions]
+    lookup = Sites.of(points, None, None, crystal.spacing)
+    ends, offsets = lookup.steps(
+        starts, np.r_[edges, -edges, 2 * edges, -2 * edges], 2 * crystal.tolerance
+    )
+    landed = (ends >= 0) & (np.linalg.norm(offsets, axis=2) <= crystal.tolerance)
+    hits, tries = (flags.reshape(-1, len(edges)).sum(axis=0) for flags in (landed, ends >= 0))
+    return float((hits / tries.clip(1)).min())
 
 
 def _folded(
