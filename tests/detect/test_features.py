@@ -141,11 +141,12 @@ def test_a_rare_class_is_found():
 
 
 def test_scattered_clumps_do_not_take_the_place_of_a_layer():
-    A, x, y = lattice(40)
-    X = noisy(layers := np.digitize(x, [13, 26]), 0.5)
-    X[(x % 10 < 2) & (y % 10 < 2), 3] += 5
+    A, x, y = lattice(32)
+    layers = np.digitize(x, [10, 21])
+    X = noisy(layers, 0.5) - np.diag([0.5, 1, 0, 0])[layers]  # the first two differ little
+    X[(x % 24 < 6) & (y % 16 < 6), 3] += 2
     labels = sc.feature_communities(A, X, n_communities=3, connected=False, seed=0)
-    assert ari(labels, layers) > 0.9
+    assert ari(labels, layers) > 0.8
 
 
 def test_classes_with_no_pattern_in_space_are_found_by_their_features():
