@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, sqrtf
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
 from .team cimport Team
@@ -58,19 +58,18 @@ def grow(
             sweep += 1
 
 
-def basins(const float[:, :, ::1] relief, const float[:, ::1] features, Team team):
+def basins(const float[:, :, ::1] relief, Team team):
     """Number the basins of `relief`, from 0. Pixels at infinity belong to none, and get −1.
 
-    A pixel drains to the lower neighbour for which height plus distance in `features` is least.
-    One with no lower neighbour drains diagonally if it can, which halves the number of basins.
+    A pixel drains to its lowest neighbour. One with no lower neighbour drains diagonally if it can,
+    which halves the number of basins.
     """
     cdef int64_t depth = relief.shape[0], height = relief.shape[1], width = relief.shape[2]
     cdef const float* level = &relief[0, 0, 0]
     result = np.arange(depth * height * width, dtype=np.int32)
     cdef int32_t[::1] parent = result
-    cdef int64_t z, y, x, p = 0, q, i, j, channel, outlet
+    cdef int64_t z, y, x, p = 0, i, j, outlet
     cdef int64_t[6] steps
-    cdef float least, squares, gap
     with nogil:
         for z in range(depth):
             steps[0], steps[1] = -height * width * (z > 0), height * width * (z < depth - 1)
@@ -79,16 +78,10 @@ def basins(const float[:, :, ::1] relief, const float[:, ::1] features, Team tea
                 steps[2], steps[3] = -width * (y > 0), width * (y < height - 1)
                 for x in range(width):
                     steps[4], steps[5] = -(x > 0), x < width - 1
-                    outlet, least = p, INFINITY
+                    outlet = p
                     for i in range(6):
-                        q = p + steps[i]
-                        if is_below(level, q, p):
-                            squares = 0
-                            for channel in range(features.shape[0]):
-                                gap = features[channel, p] - features[channel, q]
-                                squares += gap * gap
-                            if level[q] + sqrtf(squares) < least:
-                                outlet, least = q, level[q] + sqrtf(squares)
+                        if is_below(level, p + steps[i], outlet):
+                            outlet = p + steps[i]
                     if outlet == p:
                         for i in range(4):
                             for j in range(i // 2 * 2 + 2, 6):

@@ -16,16 +16,16 @@ def micrograph(seed):
     """Return an image, with any colours along its last axis, and its true labels."""
     rng = np.random.default_rng(seed)
     side = int(between(rng, 64, 280))
-    shape = (side, side) if rng.random() < 0.9 else (int(between(rng, 3, 40)), 48, 48)
+    shape = (side, side) if rng.random() < 0.86 else (int(between(rng, 4, 28)), 64, 64)
     spacing = between(rng, 7, shape[-1] / rng.choice([1.5, 4]))
-    draw = rng.choice([cells, particles, phases, lone], p=[0.56, 0.17, 0.12, 0.15])
+    draw = rng.choice([cells, particles, phases, lone], p=[0.52, 0.28, 0.1, 0.1])
     if draw is cells and rng.random() < 0.25:  # the smallest grains are the hardest
         shape, spacing = tuple(min(side, 128) for side in shape), between(rng, 7, 15)
     if draw is lone:
         shape, spacing = tuple(min(side, 128) for side in shape), rng.uniform(30, 90)
     channels = 3 if rng.random() < 0.2 else 1
     scene, truth, contrast = draw(rng, shape, spacing, channels)
-    if rng.random() < 0.25:  # a holder or a scale bar outshines a faint specimen
+    if rng.random() < 0.15:  # a holder or a scale bar outshines a faint specimen
         fading, bar = between(rng, 0.15, 0.8), np.s_[..., : rng.integers(8, 16)]
         scene, contrast = 0.75 + fading * (scene - 0.75), fading * contrast
         scene[bar], truth[bar] = 0.03, truth.max() + 1
@@ -80,7 +80,11 @@ def cells(rng, shape, spacing, channels):
         names[heights > np.quantile(heights, rng.uniform(0.3, 0.8))] = len(sites)
     lined = rng.random() < 0.5
     spread = rng.choice([0, 0, 0.1, 0.4]) if lined else 0.8
-    scene = 0.5 + spread * shades(rng, channels, len(sites) + 1)[:, names[own]]
+    truth = names[own]
+    if not lined and spacing > 20 and rng.random() < 0.2:  # lamellae, such as twins
+        normals = rng.normal(size=(len(sites) + 1, len(shape))) / between(rng, 12, 40)
+        truth = 2 * truth + (np.sin(np.pi * (pixels * normals[truth]).sum(axis=1)) > 0)
+    scene = 0.5 + spread * shades(rng, channels, truth.max() + 1)[:, truth]
     if lined:
         width = between(rng, 0.45, min(max(spacing / 9, 1), 3.5))
         if spacing > 16 and rng.random() < 0.2:  # a wall seen at a slant is a double line
@@ -90,29 +94,46 @@ def cells(rng, shape, spacing, channels):
         lines = (depths * profile * (names[others] != names[own, None])).max(axis=1)
         if rng.random() < 0.3:  # the focus or the etch varies across the view
             lines *= np.exp(0.45 * field(rng, shape, shape[-1] / 4).ravel() - 0.45).clip(0.25, 1)
-        scene = scene + ((0.05 if rng.random() < 0.7 else 1) - scene) * lines
+        shown = lines
+        if rng.random() < 0.12:  # a groove lit from one side is bright there, and dark opposite
+            flanks = np.gradient(ndimage.gaussian_filter(lines.reshape(shape), 0.8))
+            light = np.tensordot(
+                rng.choice([-1, 1], len(shape)) * rng.random(len(shape)), flanks, 1
+            )
+            shown = rng.uniform(0.2, 0.7) * lines + 2.5 * light.ravel()
+        scene = scene + ((0.05 if rng.random() < 0.7 else 1) - scene) * shown
     contrast = 0.4 * np.quantile(lines, 0.98).clip(0.3) if lined else 0.22
-    return scene.reshape(channels, *shape), names[own].reshape(shape), contrast
+    return scene.reshape(channels, *shape), truth.reshape(shape), contrast
 
 
 def particles(rng, shape, spacing, channels):
-    """Nuclei, pores or precipitates in a matrix, from a single one to a crowd."""
-    spacing = max(spacing * rng.choice([1, 1.5]), 10)
+    """Nuclei, pores or precipitates in a matrix, from a single one to a crowd that touches."""
+    spacing = max(spacing * rng.choice([1, 1.5]), rng.uniform(7.5, 12))
     sites, pixels = sites_and_pixels(rng, shape, spacing)
-    radii = spacing * rng.uniform(0.15, 0.45) * rng.uniform(rng.choice([0.4, 1]), 1, len(sites))
-    distances, own = KDTree(sites).query(pixels)
-    present = rng.random(len(sites)) < rng.choice([0.1, 0.5, 1, 1])
-    inside = present[own] & (distances < radii.clip(2.5)[own])
-    # Nothing shows where two particles overlap, so they are one.
-    truth = ndimage.label(inside.reshape(shape))[0]
-    levels = (
-        0.4
-        * rng.uniform(0.5, 1, (channels, 1))
-        * (1 + rng.choice([0, 0.4, 1]) * shades(rng, channels, truth.max() + 1))
+    radii = (
+        spacing * rng.uniform(0.15, 0.56) * rng.uniform(rng.choice([0.4, 0.8, 1]), 1, len(sites))
     )
-    levels[:, 0] = 0
-    scene = 0.15 + levels[:, truth] if rng.random() < 0.6 else 0.8 - levels[:, truth]
-    return scene, truth, 0.45
+    radii = radii.clip(2)
+    present = rng.random(len(sites)) < rng.choice([0.1, 0.5, 1, 1])
+    # Of two that overlap too far to show a neck, one goes.
+    for i, j in KDTree(sites).query_pairs(2 * radii.max(), output_type="ndarray"):
+        if present[i] and np.linalg.norm(sites[i] - sites[j]) < 0.85 * (radii[i] + radii[j]):
+            present[j] = False
+    present[np.linalg.norm(sites - pixels.mean(axis=0), axis=1).argmin()] = True
+    distances, own = KDTree(sites[present]).query(pixels)
+    depths = (1 - np.square(distances / radii[present][own])).reshape(shape)
+    truth = np.where(depths > 0, 1 + own.reshape(shape), 0)
+    count = present.sum() + 1
+    levels = 0.4 * rng.uniform(0.5, 1, (channels, 1))
+    levels = levels * (1 + rng.choice([0, 0.4, 1]) * shades(rng, channels, count))
+    contrast = 0.45
+    if rng.random() < 0.4:  # a few outshine the rest
+        dimming = between(rng, 0.04, 0.3)
+        levels *= np.where(rng.random(count) < between(rng, 0.03, 0.5), 1.6, 1.6 * dimming)
+        contrast *= dimming * rng.uniform(1, 2.5)
+    # A ball is thinner towards its rim.
+    glow = levels[:, truth] * (truth > 0) * depths.clip(1e-3) ** rng.choice([0, 0, 0.15, 0.3])
+    return 0.1 + glow if rng.random() < 0.65 else 0.85 - glow, truth, contrast
 
 
 def phases(rng, shape, spacing, channels):
@@ -142,10 +163,12 @@ def lone(rng, shape, spacing, channels):
 def imaged(rng, scene, truth, contrast, spacing):
     """Add what a specimen and a microscope add, in proportion to the `contrast` of its borders."""
     shape, flaws = truth.shape, rng.random() < 0.75
-    if flaws and rng.random() < 0.45:  # mottling, which may differ from region to region
+    # A strong mottle could not be told from faint objects that have no edge of their own.
+    strongest = 0.35 if np.bincount(truth.ravel()).max() < 0.3 * truth.size else 0.12
+    if flaws and rng.random() < 0.55:  # mottling, which may differ from region to region
         strengths = rng.uniform(rng.choice([0, 1]), 1, truth.max() + 1)[truth]
         mottle = field(rng, shape, between(rng, 0.7, 8))
-        scene = scene + between(rng, 0.02, 0.13) * contrast * strengths * mottle
+        scene = scene + strongest * between(rng, 0.15, 1) * contrast * strengths * mottle
     if flaws and rng.random() < 0.35:  # dust and hot pixels
         specks = 1.0 * (rng.random(shape) < between(rng, 5e-5, 2e-3))
         scene = scene + rng.choice([-2, 2]) * contrast * ndimage.gaussian_filter(
@@ -160,13 +183,16 @@ def imaged(rng, scene, truth, contrast, spacing):
             + rng.uniform(0, 0.3) * contrast * lighting
         )
     # Large regions can be seen through more noise.
-    loudest = contrast * np.clip(spacing / 45, 0.2, 1)
+    loudest = contrast * np.clip(spacing / 40, 0.25, 1)
     noise = loudest * rng.choice(
-        [0, between(rng, 0.02, 0.3), rng.uniform(0.2, 1)], p=[0.06, 0.54, 0.4]
+        [0, between(rng, 0.02, 0.3), rng.uniform(0.2, 1)], p=[0.06, 0.5, 0.44]
     )
     grain = flaws * rng.choice([0, 0, 0.5, 0.8])
     noises = np.stack([field(rng, shape, grain) for _ in scene]) / (1 + 2 * grain)
-    image = scene + noise * noises * (np.sqrt(2 * scene.clip(0.02)) if rng.random() < 0.3 else 1)
+    if rng.random() < 0.35:  # photons are counted, so the bright parts are the noisy ones
+        dark = np.quantile(scene, 0.02) * rng.choice([0, 0.95])
+        noises *= np.sqrt((scene - dark).clip(0.002) / (np.quantile(scene, 0.9) - dark).clip(0.1))
+    image = scene + noise * noises
     if len(shape) == 3 or not flaws or rng.random() < 0.4:
         return image
     pixels = np.rint(255 * image.clip(0, 1)).astype(np.uint8)

@@ -49,9 +49,6 @@ def noisy_disc(rng, noise=0.8):
     return truth + rng.normal(0, noise, truth.shape), truth.astype(int)
 
 
-# The kinds below have shapes, or a way of being imaged, that the fit never sees.
-
-
 def twins(rng):
     """Annealed brass: grains crossed by straight lamellae, each of its own shade."""
     grains = voronoi(rng, 30, (384, 384))

@@ -7,10 +7,14 @@ from benchmarks import specimens
 from scipy import ndimage
 from scipy.sparse import csr_array
 from skimage import data, measure
+from skimage.segmentation import find_boundaries
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.builders.images import filters
+from nx_spatialcomm.builders.images.features import fills
+from nx_spatialcomm.detect.segmentation import edges
 from nx_spatialcomm.detect.segmentation.grids import connected_pieces
 
 Y, X = np.mgrid[:96, :96]
@@ -107,8 +111,6 @@ def test_filters_equal_scipys_and_numpys(shape):
     for sigma in 0.1, 0.7, 6, np.arange(1, 1 + len(shape)):
         expected = ndimage.gaussian_filter(grid, sigma, truncate=3)
         assert np.allclose(filters.blurred(grid[None], sigma)[0], expected, atol=1e-6)
-    assert np.allclose(filters.laplacian(grid), ndimage.laplace(grid), atol=1e-6)
-    assert np.array_equal(filters.closed(grid, 7), ndimage.grey_closing(grid, 7))
     shares = [0, 0.02, 0.5, 0.77, 1]
     assert np.allclose(filters.quantiles(grid.flatten(), shares), np.quantile(grid, shares))
 
@@ -131,6 +133,91 @@ def test_an_enlarged_image_gives_the_same_regions():
     drawn = [specimens.etched(np.random.default_rng(seed), 20, (80, 80)) for seed in range(4)]
     scores = [match(ndimage.zoom(t, 6, order=0), ndimage.zoom(image, 6)) for image, t in drawn]
     assert np.mean(scores) > 0.85
+
+
+def found(truth, labels):
+    """Count the true objects that some region matches, with an intersection over union of 0.5."""
+    shared = contingency_matrix(truth.ravel(), labels.ravel())
+    unions = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
+    return np.count_nonzero((2 * shared > unions)[1:])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_thick_noisy_membranes(sign):
+    rng = np.random.default_rng(0)
+    truth = specimens.voronoi(rng, 20, (192, 192))
+    walls = ndimage.binary_dilation(find_boundaries(truth))
+    grain = ndimage.gaussian_filter(rng.normal(0, 0.45, truth.shape), 0.8)
+    assert match(truth, sign * (ndimage.gaussian_filter(0.7 - 0.4 * walls, 1) + grain)) > 0.9
+
+
+def test_dim_nuclei_beside_bright_ones():
+    y, x = np.indices((200, 200))
+    truth = ndimage.label(np.hypot((y % 40 - 20) / 9, (x % 40 - 20) / 12) < 1)[0]
+    levels = np.append(0, np.where(np.arange(25) % 8, np.linspace(12, 25, 25), 200))
+    image = np.random.default_rng(0).poisson(30 + ndimage.gaussian_filter(levels[truth], 1))
+    labels = sc.segment_image(image, seed=1)
+    assert (found(truth, labels), labels.max()) == (25, 26)
+
+
+def test_nuclei_that_touch_are_parted_at_the_neck():
+    sites = np.array([(y, x + dx) for y in (25, 70) for x in (20, 75) for dx in (0, 20)])
+    distances, _, which = specimens.nearest_sites(sites, (96, 120))
+    truth = np.where(distances < 11, which + 1, 0)
+    image = noisy(ndimage.gaussian_filter(1.0 * (truth > 0), 1), 0.04)
+    assert found(truth, sc.segment_image(image, seed=1)) == 8
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_confocal_stack_of_colloids_at_any_spacing(step):
+    rng = np.random.default_rng(0)
+    sites = 7 + 13 * np.indices((3, 4, 4)).reshape(3, -1).T + rng.uniform(-1, 1, (48, 3))
+    distances = specimens.nearest_sites(sites, (40, 54, 54))[0]
+    stack = rng.poisson(1 + 20 * ndimage.gaussian_filter(1.0 * (distances < 4.5), (1.5, 1, 1)))
+    labels = sc.segment_image(stack[::step], spacing=(step, 1, 1), seed=1)
+    at_centres = labels[tuple(np.rint(sites / (step, 1, 1)).astype(int).T)]
+    assert sorted(at_centres) == list(range(2, 50))
+    assert labels.max() == 49
+
+
+def test_mottled_grains():
+    rng = np.random.default_rng(0)
+    truth = specimens.voronoi(rng, 30, (200, 200))
+    mottle = ndimage.gaussian_filter(rng.normal(0, 0.3, truth.shape), 2.5)
+    image = specimens.photographed(rng, rng.uniform(0.2, 0.8, 30)[truth] + mottle, 0.02, 1, 0)
+    assert match(truth, image) > 0.75
+
+
+@pytest.mark.parametrize(("radius", "blur"), [(2.5, 0.7), (2.5, 1), (2.9, 0)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_small_discs_in_a_dense_lattice(radius, blur, sign):
+    y, x = np.indices((153, 153))
+    truth = ndimage.label(np.hypot(y % 9 - 4, x % 9 - 4) <= radius)[0]
+    image = noisy(sign * ndimage.gaussian_filter(1.0 * (truth > 0), blur), 0.03)
+    assert found(truth, sc.segment_image(image, seed=1)) == 17**2
+
+
+@pytest.mark.parametrize(("fill", "rows"), [(np.uint16(65535), 24), (np.float32(-9999), 400)])
+def test_an_information_bar_or_a_no_data_strip_is_a_region_and_spoils_nothing(fill, rows):
+    coins = data.coins()
+    image = np.vstack([coins, np.full((rows, 384), fill)])
+    image[-15:-8, 20:200:6] = 0  # lettering
+    labels = sc.segment_image(image, seed=1)
+    assert adjusted_rand_score(labels[:303].ravel(), sc.segment_image(coins, seed=1).ravel()) > 0.95
+    assert np.array_equal(labels == labels[-1, -1], image == fill)
+
+
+def test_saturated_objects_are_no_fill():
+    image = ndimage.gaussian_filter(200.0 * DISC[::8, ::8], 1.5)
+    image = noisy(np.pad(image, 42), 0.5).clip(max=90)
+    assert not fills(image[None], np.ones(image.shape, bool)).any()
+
+
+def test_tiles_leave_no_seams(monkeypatch):
+    image, _ = specimens.etched(np.random.default_rng(0), 30, (150, 170))
+    whole = sc.segment_image(image, seed=1)
+    monkeypatch.setattr(edges, "_TILE", 64)
+    assert match(whole, image) > 0.995
 
 
 def test_the_bubbles_of_a_foam(real_data):

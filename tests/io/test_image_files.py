@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.cli import main
@@ -110,6 +111,112 @@ def test_a_volume_gets_a_table_and_labels_that_read_back():
     assert pd.read_csv("regions.csv")["intensity_mean-2"].tolist() == [220, 40]
 
 
+DEEP = (1000 + RGB // 8).astype(np.uint16)  # all of its contrast is in the low byte
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jp2", "a.ppm", "a.tif"])
+def test_sixteen_bit_colour_keeps_its_low_byte(name):
+    if name == "a.ppm":
+        Path(name).write_bytes(b"P6 32 24 65535\n" + DEEP.astype(">u2").tobytes())
+    else:
+        encode = {"a.png": imagecodecs.png_encode, "a.jp2": imagecodecs.jpeg2k_encode}
+        Path(name).write_bytes(encode.get(name, imagecodecs.tiff_encode)(DEEP))
+    assert np.array_equal(colours(name), DEEP)
+    assert np.array_equal(segment(name), 1 + SQUARE)
+
+
+def test_sixteen_bit_grey_with_alpha():
+    alpha = np.uint16(65535) * (np.indices(GREY.shape)[1] < 26)
+    Path("a.png").write_bytes(imagecodecs.png_encode(np.dstack([DEEP[..., 0], alpha])))
+    assert np.array_equal(segment("a.png"), (1 + SQUARE) * (alpha > 0))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_tiff_is_turned_as_pillow_turns_it_at_any_depth(orientation):
+    picture = Image.fromarray(RGB)
+    picture.getexif()[274] = orientation
+    shown = np.asarray(ImageOps.exif_transpose(picture))
+    tags = {"extratags": [(274, "H", 1, orientation)], "resolution": (4000, 2000)}
+    tifffile.imwrite("a.tif", DEEP, **tags)
+    assert np.array_equal(colours("a.tif"), 1000 + shown.astype(int) // 8)
+    sides = (1 / 2000, 1 / 4000)[:: 1 if shown.shape == RGB.shape else -1]
+    assert sc.read_image("a.tif")["spacing"] == pytest.approx(sides)
+    tifffile.imwrite("b.tif", [RGB[..., 0]] * 5, metadata={"axes": "ZYX"}, **tags)
+    assert np.array_equal(sc.read_image("b.tif")["image"], [shown[..., 0]] * 5)
+
+
+@pytest.mark.parametrize("slices", [(), (5,)])
+def test_min_is_white_and_palettes_hold_in_stacks_too(slices):
+    def stacked(image):
+        return np.broadcast_to(image, (*slices, *image.shape))
+
+    tifffile.imwrite("a.tif", stacked(GREY), photometric="miniswhite")
+    assert np.array_equal(sc.read_image("a.tif")["image"], stacked(255 - GREY))
+    palette = np.zeros((3, 256), np.uint16)
+    palette[:, [200, 40]] = 257 * RGB[[5, 0], [7, 0]].T.astype(int)
+    tifffile.imwrite("b.tif", stacked(GREY), colormap=palette)
+    assert np.array_equal(colours("b.tif"), stacked(RGB))
+
+
+def test_a_geotiffs_no_data_is_masked():
+    heights = np.where(np.arange(32) < 26, GREY, np.float32(-9999))
+    tifffile.imwrite("a.tif", heights, extratags=[(42113, "s", 0, "-9999")])
+    assert np.array_equal(segment("a.tif"), (1 + SQUARE) * (heights > 0))
+
+
+OME = {
+    "PhysicalSizeX": 0.25,
+    "PhysicalSizeY": 0.5,
+    "PhysicalSizeZ": 2000,
+    "PhysicalSizeZUnit": "nm",
+}
+
+
+@pytest.mark.parametrize(
+    ("tags", "metadata", "spacing"),
+    [
+        ({"imagej": True, "resolution": (4, 2)}, {"spacing": 2, "unit": "um"}, (2, 0.5, 0.25)),
+        ({"imagej": True, "resolution": (4, 4)}, {"unit": "um"}, (1, 0.25, 0.25)),
+        ({"imagej": True}, {"spacing": 2, "unit": "nm", "zunit": "\\u00B5m"}, (2000, 1, 1)),
+        ({"imagej": True, "resolution": (4, 4)}, {"unit": "um", "axes": "TYX"}, (0.25,) * 3),
+        ({"ome": True}, OME, (2, 0.5, 0.25)),
+        ({"resolution": (1e4, 1e4), "resolutionunit": "centimeter"}, {}, (1e-4,) * 3),
+        ({"resolution": (300, 300)}, {}, None),
+        ({"imagej": True}, {}, None),
+        ({}, {}, None),
+    ],
+)
+def test_spacing_is_read_from_the_tags(tags, metadata, spacing):
+    tifffile.imwrite("a.tif", np.array([GREY] * 5), metadata={"axes": "ZYX", **metadata}, **tags)
+    assert sc.read_image("a.tif")["spacing"] == (spacing and pytest.approx(spacing))
+
+
+def test_the_table_and_the_graph_are_in_the_files_unit(capsys):
+    tags = {"axes": "ZYX", "spacing": 2, "unit": "um"}
+    tifffile.imwrite("a.tif", np.array([GREY] * 5), imagej=True, resolution=(2, 2), metadata=tags)
+    wanted = ["area", "centroid-0", "centroid-1", "centroid-2"]
+    segment("a.tif", "--table", "regions.csv")
+    assert "in pixels of 2 × 0.5 × 0.5 um" in capsys.readouterr().out
+    assert pd.read_csv("regions.csv").loc[1, wanted].tolist() == [300, 4, 4.25, 5.75]
+    assert sc.image_graph(**sc.read_image("a.tif"), reach=1).nodes[3839]["z"] == 8
+    Image.fromarray(GREY).save("a.png")
+    segment("a.png", "--table", "regions.csv", "--spacing", "3", "2")
+    assert pd.read_csv("regions.csv").loc[1, wanted[:3]].tolist() == [720, 25.5, 23]
+
+
+def test_fit_writes_a_model_that_segment_takes(capsys):
+    Image.fromarray(GREY).save("a.png")
+    assert main(["fit", "a.png"]) == 1
+    assert "has no a.labels.png" in capsys.readouterr().err
+    Image.fromarray(RGB).save("a.labels.png")
+    assert main(["fit", "a.png", "a.labels.png", "--effort", "0.01", "--seed", "1"]) == 0
+    assert "fitted to 1 image;" in capsys.readouterr().out
+    assert np.array_equal(segment("a.png", "--model", "model.npz"), 1 + SQUARE)
+    sc.save("other.npz", [1])
+    assert main(["segment", "a.png", "--model", "other.npz"]) == 1
+    assert "not a model" in capsys.readouterr().err
+
+
 def test_refusals_name_the_cause_and_write_nothing(capsys):
     tifffile.imwrite(
         "movie.tif", np.zeros((2, 3, 8, 8), "u1"), imagej=True, metadata={"axes": "TZYX"}
@@ -127,6 +234,8 @@ def test_refusals_name_the_cause_and_write_nothing(capsys):
         ("a.png --channel-axis 0", "fixes its own channels"),
         ("a.tif --mask a.png", "the mask has shape (23, 32)"),
         ("a.tif --block 3x3x3", "one for each"),
+        ("a.tif --spacing 1 1 1", "one length or one for each"),
+        ("a.tif --spacing 0", "spacing"),
     ]:
         assert main(["segment", *arguments.split()]) == 1
         assert cause in capsys.readouterr().err

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import fft, ndimage
 
 from ...core import checks
-from ...core.arrays import Flags, Offsets
+from ...core.arrays import Flags, Floats, Offsets
 from .filters import Pixels, blurred, quantiles
 
 Block: TypeAlias = int | Sequence[int]
@@ -23,6 +23,8 @@ USUAL_CHANNELS = 4
 _TAIL = 0.002
 #: A patch of less than this share widens the range by at most `_FENCE` times that of the rest.
 _SPECK, _FENCE = 0.02, 2
+#: For each pixel of a fill, at most this many lie between it and the rest, as smoothed text does.
+_RIM = 0.2
 #: Beyond the range there is room for a rare object to stand out from the noise.
 _CLIPPED = -1, 2
 #: Wider than the period of a fine texture, and narrower than the regions that it fills.
@@ -45,7 +47,12 @@ class Picture(NamedTuple):
 def read_picture(image: ArrayLike, mask: ArrayLike | None, channel_axis: ChannelAxis) -> Picture:
     """Check an image, and put it on a scale that does not depend on its type or range."""
     layers, inside = visible_layers(image, mask, channel_axis)
-    channels = stretched(layers, inside)
+    return picture_of(layers, inside, fills(layers, inside))
+
+
+def picture_of(layers: NDArray[np.generic], inside: Flags, filled: Flags | bool = False) -> Picture:
+    """Pixels that are `filled` stay in the picture, but have no say in its range."""
+    channels = stretched(layers, inside & np.logical_not(filled))
     if not inside.all():  # or filters would carry what is masked out into the picture
         nearest = ndimage.distance_transform_edt(
             ~inside, return_distances=False, return_indices=True
@@ -97,9 +104,38 @@ def visible_layers(
     return layers, np.ascontiguousarray(inside)
 
 
+def checked_spacing(spacing: ArrayLike | None, shape: tuple[int, ...]) -> Floats:
+    """Return the size of a voxel along each axis."""
+    sides = [1.0] if spacing is None else np.ravel(spacing).tolist()
+    if len(sides) not in (1, len(shape)):
+        raise ValueError(f"spacing is {spacing!r}, but needs one length or one for each of {shape}")
+    return np.resize([checks.positive("spacing", side) for side in sides], len(shape))
+
+
 def _is_alpha(layer: NDArray[np.generic]) -> bool:
     """Whether most values other than 0 are the highest, as those of a measured channel are not."""
     return bool(2 * np.count_nonzero(layer == layer.max()) > np.count_nonzero(layer))
+
+
+def fills(layers: NDArray[np.generic], inside: Flags) -> Flags:
+    """Flag the pixels that hold no measurement, as in an information bar or a no-data strip.
+
+    They share the highest or the lowest value, which lies far from nearly all the others.
+    """
+    filled, values = np.zeros(inside.shape, bool), layers[0][inside]
+    counts = {end: np.count_nonzero(values == end) for end in (values.min(), values.max())}
+    ends = [end for end, count in counts.items() if count > _TAIL * len(values)]
+    if not ends or sum(counts[end] for end in ends) == len(values):
+        return filled
+    rest = values[(values != ends[0]) & (values != ends[-1])].astype(np.float64)
+    low, high = quantiles(rest, [_SPECK, 1 - _SPECK])
+    low, high = low - _FENCE * (high - low), high + _FENCE * (high - low)
+    for end in ends:
+        # The rim of a saturated object leads up to it.
+        rim = np.count_nonzero(rest > high if end > high else rest < low)
+        if low < high and not low <= end <= high and rim < _RIM * counts[end]:
+            filled |= inside & (layers[0] == end)
+    return filled
 
 
 def stretched(channels: NDArray[np.generic], inside: Flags) -> Pixels:

@@ -2,11 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from ..._kernels.pixels import correlate
@@ -26,20 +24,6 @@ def blurred(channels: Pixels, sigma: float | Sequence[float]) -> Pixels:
         weights = np.exp(-np.square(np.arange(-reach, reach + 1) / deviation) / 2)
         channels = _correlated(channels, weights / weights.sum(), axis)
     return channels
-
-
-def laplacian(grid: Pixels) -> Pixels:
-    second_difference = np.array([1.0, -2, 1])
-    return reduce(np.add, (_correlated(grid, second_difference, axis) for axis in range(grid.ndim)))
-
-
-def closed(grid: Pixels, width: int) -> Pixels:
-    """Fill the valleys that are narrower than an odd `width`: a grey closing by a box."""
-    for extreme in np.maximum, np.minimum:
-        for axis in range(grid.ndim):
-            windows = sliding_window_view(_mirrored(grid, axis, width // 2), width, axis)
-            grid = reduce(extreme, np.moveaxis(windows, -1, 0))
-    return grid
 
 
 def quantiles(values: NDArray[np.floating[Any]], shares: ArrayLike) -> Floats:

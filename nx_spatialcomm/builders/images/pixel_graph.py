@@ -1,5 +1,7 @@
 """The graph of an image (Nussinov et al., arXiv:1503.01626, section 5)."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from itertools import product
@@ -11,7 +13,8 @@ from ... import convert
 from ...convert.types import Built
 from ...core import checks
 from ...core.arrays import Flags, Floats, Nodes
-from .features import Block, ChannelAxis, block_sides, pixel_features, read_picture
+from ...core.docstrings import shares_parameters
+from .features import Block, ChannelAxis, block_sides, checked_spacing, pixel_features, read_picture
 from .filters import Pixels
 
 #: Differences below this share of the image's range never count as an edge.
@@ -20,6 +23,7 @@ _LEAST_CONTRAST = 0.04
 _MEDIANS_TO_CONTRAST = 3
 
 
+@shares_parameters()
 def image_graph(
     image: ArrayLike,
     features: str = "colour",
@@ -31,13 +35,15 @@ def image_graph(
     background: float = -0.1,
     mask: ArrayLike | None = None,
     channel_axis: ChannelAxis = "auto",
+    spacing: ArrayLike | None = None,
     create_using: type[Built] | None = None,
 ) -> Built:
     """Return the signed graph of an image's pixels, on which every function here works.
 
     Two pixels r apart, whose features differ by Δ, have the energy
     V = (1 − 2 exp(−Δ²/contrast²)) exp(−(r − 1)/decay). Their edge's ``weight`` is V̄ − V, and the
-    graph's ``missing_weight`` is −V̄, so its Potts energy is Eq. 3 of the review.
+    graph's ``missing_weight`` is −V̄, so its Potts energy is Eq. 3 of Nussinov et al.
+    (arXiv:1503.01626). For more than a thumbnail, ask for a ``scipy.sparse.csr_array``.
 
     Parameters
     ----------
@@ -63,14 +69,16 @@ def image_graph(
     channel_axis : int, None or "auto"
         The axis of the colours, or None for grey. "auto" takes a last axis of at most 4 for them.
         Its last channel may be alpha, and wholly transparent pixels are then left out.
-    create_using : type, optional
-        As in :func:`contact_graph`. For more than a thumbnail, ``scipy.sparse.csr_array`` is best.
+    spacing : float or sequence of float, optional
+        The size of a pixel along each of the array's axes, such as (z, y, x), in any unit.
+    create_using
 
     Returns
     -------
     graph
         Its nodes are the kept pixels, numbered row by row. They carry their column ``x``, their
-        row ``y`` and, in a volume, their slice ``z``.
+        row ``y`` and, in a volume, their slice ``z``, each times its spacing. The weights do not
+        depend on the spacing.
 
     Examples
     --------
@@ -85,6 +93,7 @@ def image_graph(
     decay = checks.positive("decay", decay)
     contrast = None if contrast is None else checks.positive("contrast", contrast)
     picture = read_picture(image, mask, channel_axis)
+    sides = checked_spacing(spacing, picture.mask.shape)
     offsets = half_neighbourhood(picture.mask, reach)
     first, second, differences, distances = pixel_pairs(
         pixel_features(picture, features, block_sides(picture, features, block)),
@@ -97,7 +106,7 @@ def image_graph(
         int(picture.mask.sum()),
         first,
         second,
-        node_data={"pos": np.argwhere(picture.mask)[:, ::-1].astype(np.float64)},
+        node_data={"pos": (np.argwhere(picture.mask) * sides)[:, ::-1]},
         edge_data={"weight": background - energies},
         graph_data={"missing_weight": missing_weight},
         create_using=create_using,

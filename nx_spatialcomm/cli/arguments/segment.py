@@ -1,4 +1,4 @@
-"""The options of `segment`."""
+"""The options of `segment` and of `fit`."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
@@ -16,6 +16,32 @@ def add_segment(command: ArgumentParser) -> None:
     command.add_argument("--features", choices=["colour", "intensity", "fourier"])
     command.add_argument(
         "--block", type=_sides, metavar="N", help="the side of a block of pixels, or ROWSxCOLUMNS"
+    )
+    add_path(command, "--model", help="one that `fit` wrote")
+    _add_axes(command)
+
+
+def add_fit(command: ArgumentParser) -> None:
+    command.add_argument("images", type=Path, nargs="+", metavar="IMAGE")
+    add_path(command, "-o", "--output", default="model.npz", help="by default model.npz")
+    add_path(
+        command,
+        "--labels",
+        nargs="+",
+        help="each image's true regions; by default IMAGE.labels.png, .tif or .npy beside it",
+    )
+    add_path(command, "--model", help="one to start from, in place of the default")
+    command.add_argument("--effort", type=float, default=1.0, help="how long to fit; by default 1")
+    _add_axes(command)
+
+
+def _add_axes(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--spacing",
+        type=float,
+        nargs="+",
+        metavar="X",
+        help="the size of a pixel: one length, or [Z] Y X; by default, what a TIFF records",
     )
     command.add_argument(
         "--channel-axis",

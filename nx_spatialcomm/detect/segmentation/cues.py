@@ -1,33 +1,38 @@
-"""What the border model is told about each border. Most cues are logarithms, so that the model can
-form any ratio of them."""
+"""What the border network is told about each border. Most cues are logarithms, so that it can form
+any ratio of them."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...builders.images.filters import Pixels
 from ...core.arrays import Floats, Offsets
-from ..merging import Regions
-from .regions import Along, Survey, Within
+from ...potts.merging import Regions
+from .measures import Along, Measures, Within
 from .scale import LEAST_NOISE
 
-#: Borders are judged in batches, which bounds the memory and suits the cache.
+#: Borders are taken in batches, which bounds the memory and suits the cache.
 _BATCH = 4096
+#: In the estimate of two regions' scatter, that of the whole image counts as this many superpixels.
+_PRIOR = 3
+_SHARES = Along.ON, Along.NEAR, Along.GAPS
+_STEPS = Along.COLOUR_SLOPE, Along.STEP, Along.BROAD_STEP, Along.LEVEL_STEP
 
 
-def border_cues(survey: Survey, regions: Regions) -> Iterator[dict[str, ArrayLike]]:
-    """Yield the named cues of one batch of borders after another."""
-    sides = _side_cues(survey, regions)
-    whole = _image_cues(survey)
-    # Regions of a micrograph stay uniform as they grow, and those of a photograph do not.
-    whole["image spread"] = float(np.average(sides["spread"], weights=np.sqrt(regions.sizes)))
-    levels, means = _rows(survey.core_levels(regions)), _rows(survey.means(regions))
-    slopes = regions.sums[:, [Within.HEIGHT]] + LEAST_NOISE * regions.sums[:, [Within.SIZE]]
-    directions = _rows(regions.sums[:, [Within.ALONG, Within.ACROSS]] / slopes)
+def border_cues(image: Measures, regions: Regions) -> Iterator[Pixels]:
+    """Yield one batch of borders after another, with a row for each and a column for each cue."""
+    levels = _rows(image.core_levels(regions))
+    planes = _Planes.of(image, regions)
+    sides = _side_cues(image, regions, levels)
+    table = np.array(list(sides.values()), np.float32)
     sizes = regions.sizes.astype(np.float32)
+    # Regions of a micrograph stay uniform as they grow, and those of a photograph do not.
+    spread = np.average(sides["spread"], weights=np.sqrt(sizes))
+    roughness = _log(np.sqrt(planes.usual_variance))
+    usual_side = np.average(sides["side"], weights=np.sqrt(sizes))
     # The product of two histograms' square roots is their overlap (Bhattacharyya's coefficient).
-    roots = survey.histograms(regions).astype(np.float32)
+    roots = image.histograms(regions).astype(np.float32)
     roots /= sizes[:, None, None]
     np.sqrt(roots, out=roots)
     for start in range(0, len(regions.first), _BATCH):
@@ -35,78 +40,117 @@ def border_cues(survey: Survey, regions: Regions) -> Iterator[dict[str, ArrayLik
         ends = np.array([regions.first[batch], regions.second[batch]], np.intp)
         # The smaller region comes first.
         ends = np.where(np.less(*sizes[ends]), ends, ends[::-1])
-        both = {name: values.take(ends) for name, values in sides.items()}
         lengths = regions.lengths[batch].astype(np.float32)
         along = _rows(regions.borders[batch]) / lengths
         unlike = 1 - np.einsum("bqk,bqk->qb", *roots.take(ends, axis=0))
-        apart = _differences(means, ends)
-        step = _lengths(_differences(levels, ends))
-        error = survey.noise * np.sqrt(np.add(*1 / sizes[ends]))
+        apart = _differences(levels, ends)
+        step = _lengths(apart)
+        error = image.noise * np.sqrt(np.add(*1 / sizes[ends]))
         # Far from the origin, single precision would lose this small difference.
         squared, *place = regions.borders[batch, Along.PLACE_SQUARED :].T / lengths
         extents = (squared - sum(map(np.square, place))).astype(np.float32)
-        spans = np.log(lengths) / (survey.dimensions - 1)
-        yield {
-            **whole,
-            **{f"smaller {name}": values[0] for name, values in both.items()},
-            **{f"larger {name}": values[1] for name, values in both.items()},
-            **{column.name.lower(): _log(along[column]) for column in _POSITIVE},
+        spans = np.log(lengths) / (image.dimensions - 1)
+        perimeters = sides["perimeter"][ends[0]] * (image.dimensions - 1)
+        cues = {
+            "image spread": np.full_like(spans, spread),
+            "image roughness": np.full_like(spans, roughness - np.log(image.noise)),
+            **planes.cues(ends, apart[0], image.noise),
+            "usual side": np.full_like(spans, usual_side),
             "length": spans,
             # A border that noise has drawn is long for its extent.
             "raggedness": spans - np.log1p(abs(extents)) / 2,
-            "enclosure": np.log(lengths) - both["perimeter"][0] * (survey.dimensions - 1),
-            "log_height": along[Along.LOG_HEIGHT],
-            "plain": along[Along.PLAIN],
-            "clear": along[Along.CLEAR],
-            "salient": along[Along.SALIENT],
-            "line": _log(abs(along[Along.CURVATURE])),
-            "line of the image's sign": _signed(along[Along.CURVATURE], survey),
+            "enclosure": np.exp(np.log(lengths) - perimeters),
+            "odds": along[Along.ODDS],
+            **{column.name: along[column] for column in _SHARES},
+            **{column.name: _log(along[column]) for column in _STEPS},
+            "slope": along[Along.LOG_SLOPE],
+            "slope over noise": along[Along.LOG_SLOPE] - np.maximum(*sides["core slope"][ends]),
+            "line": _signed(along[Along.DETAIL], image),
+            "line's depth": _log(abs(along[Along.DETAIL])),
             "levels apart": _log(step),
             "significance": np.log1p(step / error),
-            "height over noise": along[Along.LOG_HEIGHT] - np.maximum(*both["core height"]),
-            "lightness apart": _log(abs(apart[0])),
-            "smaller has the lines' shade": _signed(-apart[0], survey),
+            "smaller is lighter": _signed(apart[0], image),
             "colour apart": _log(_lengths(apart[1:])),
-            "texture apart": abs(np.subtract(*both["texture"])),
-            "directions apart": _lengths(_differences(directions, ends)),
-            "heights unlike": unlike[0],
-            "curvatures unlike": unlike[1],
+            "grain apart": abs(np.subtract(*sides["grain"][ends])),
+            "slopes unlike": unlike[0],
+            "details unlike": unlike[1],
             "lightness unlike": unlike[2],
             "colour unlike": unlike[3:].sum(axis=0),
         }
+        both = (table.take(end, axis=1) for end in ends)
+        yield np.concatenate([np.array(list(cues.values()), np.float32), *both]).T
 
 
-_POSITIVE = [Along.HEIGHT, *(column for column in Along if column.name.endswith("STEP"))]
+class _Planes(NamedTuple):
+    """How the lightness of each region's superpixels varies with their places.
+
+    Flat grains may differ by less than the noise, so that only their means show it. Uneven lighting
+    parts means too, so a common slope is taken off first: an analysis of covariance.
+    """
+
+    #: By axis: the mean place, its scatter, and its scatter with the lightness.
+    centres: Pixels
+    extents: Pixels
+    tilts: Pixels
+    scatter: Pixels
+    cores: Pixels
+    points: Pixels
+    #: The scatter about a region's own plane, for each degree of freedom, over the whole image.
+    usual_variance: Pixels
+
+    @classmethod
+    def of(cls, image: Measures, regions: Regions) -> "_Planes":
+        places, squares, products = image.moments(regions)
+        cores, points = regions.sums[:, Within.CORE], regions.sums[:, Within.SUPERPIXELS]
+        lightness, centres = image.core_levels(regions)[:, 0], places / cores
+        # A superpixel has a width, so no extent is 0.
+        extents, tilts = squares - places * centres + cores, products - places * lightness
+        scatter = regions.sums[:, Within.LIGHTNESS_SQUARED] - cores * np.square(lightness)
+        freedom = points - 1 - image.dimensions
+        left = (scatter - (np.square(tilts) / extents).sum(axis=0))[freedom > 0].clip(0)
+        usual = np.median(left / freedom[freedom > 0]) if len(left) else image.noise**2
+        columns = centres, extents, tilts, scatter, cores, points, usual
+        return cls(*(np.asarray(column, np.float32, order="C") for column in columns))
+
+    def cues(self, ends: Offsets, apart: Pixels, noise: float) -> dict[str, Pixels]:
+        extents, tilts, scatter, points, shares = (
+            values.take(ends, axis=-1).sum(axis=-2)
+            for values in (self.extents, self.tilts, self.scatter, self.points, 1 / self.cores)
+        )
+        slopes, distances = tilts / extents, _differences(self.centres, ends)
+        left = (scatter - (slopes * tilts).sum(axis=0)).clip(0)
+        freedom = np.maximum(points - 2 - len(slopes), 0)
+        variance = (left + _PRIOR * self.usual_variance) / (freedom + _PRIOR) + noise**2 / 2
+        step = abs(apart - (slopes * distances).sum(axis=0))
+        leverage = (np.square(distances) / extents).sum(axis=0)
+        return {
+            "roughness": np.log(variance / noise**2),
+            "step beyond the slope": np.log1p(step / noise),
+            "its significance": np.log1p(step / np.sqrt(variance * (shares + leverage))),
+            "plain significance": np.log1p(abs(apart) / np.sqrt(variance * shares)),
+        }
 
 
-def _side_cues(survey: Survey, regions: Regions) -> dict[str, Pixels]:
+def _side_cues(image: Measures, regions: Regions, levels: Pixels) -> dict[str, Pixels]:
     sums = _rows(regions.sums[:, : len(Within)])
     sizes, cores = sums[Within.SIZE], sums[Within.CORE]
     perimeters = np.maximum(regions.around(regions.lengths), 1, dtype=np.float32)
-    outlines = regions.around(regions.borders[:, Along.LOG_HEIGHT]).astype(np.float32)
-    squares = regions.sums[:, Within.LEVELS_SQUARED] / regions.sums[:, Within.CORE]
-    spreads = (squares - np.square(survey.core_levels(regions)).sum(axis=1)).astype(np.float32)
+    outlines = regions.around(regions.borders[:, Along.ON]).astype(np.float32)
+    spreads = sums[Within.LEVELS_SQUARED] / cores - np.square(levels).sum(axis=0)
     return {
-        "side": np.log(sizes) / survey.dimensions,
-        "perimeter": np.log(perimeters) / (survey.dimensions - 1),
-        "width": np.log(survey.dimensions * sizes / perimeters),
+        "side": np.log(sizes) / image.dimensions,
+        "share": np.sqrt(sizes / sizes.sum()),
+        "perimeter": np.log(perimeters) / (image.dimensions - 1),
+        "width": np.log(image.dimensions * sizes / perimeters),
         "outline": outlines / perimeters,
-        "height": _log(sums[Within.HEIGHT] / sizes),
-        "core height": _log(sums[Within.CORE_HEIGHT] / cores),
-        "grain": _log(sums[Within.GRAIN] / cores),
-        "texture": _log(sums[Within.TEXTURE] / sizes),
+        "near": sums[Within.NEAR] / sizes,
+        "slope": _log(sums[Within.SLOPE] / sizes),
+        "core slope": _log(sums[Within.CORE_SLOPE] / cores),
+        "grain": _log(sums[Within.CORE_GRAIN] / cores),
         "spread": _log(np.sqrt(abs(spreads))),
-        "curvature": _signed(sums[Within.CURVATURE] / sizes, survey),
-    }
-
-
-def _image_cues(survey: Survey) -> dict[str, float]:
-    return {
-        "image noise": np.log(survey.noise),
-        "image floor": np.log(survey.floor),
-        "image edge": np.log(survey.edge + LEAST_NOISE),
-        "image lines": abs(survey.lines),
-        "image is a volume": survey.dimensions - 2,
+        "detail": _signed(sums[Within.DETAIL] / sizes, image),
+        # A background has about the image's median colour.
+        "unusual": _log(_lengths(levels - image.medians[:, None])),
     }
 
 
@@ -130,7 +174,7 @@ def _log(values: Pixels) -> Pixels:
     return logarithms
 
 
-def _signed(darkness: Pixels, survey: Survey) -> Pixels:
-    """Return a signed logarithm against the noise, above 0 for the sign of the image's lines."""
-    signed: Pixels = np.arcsinh(darkness / (survey.floor if survey.lines >= 0 else -survey.floor))
+def _signed(values: Pixels, image: Measures) -> Pixels:
+    """Return a signed logarithm against the noise."""
+    signed: Pixels = np.arcsinh(values / image.floor)
     return signed

@@ -8,13 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from ..._kernels import pixels
 from ...builders.images.filters import Pixels
 from ...core import tasks
-from ...core.arrays import Flags, Floats, Labels, Nodes
+from ...core.arrays import Flags, Floats, Labels, Nodes, Offsets
 from ...core.partition import community_count
 
 Value = TypeVar("Value", bound=np.generic)
 
 #: The blur of the finest filters, in pixels. Less leaves noise, and more joins the sides of a line.
 FINE = 0.7
+#: About this many pixels stand for a whole image.
+_SAMPLE = 20_000
 
 
 def as_volume(grid: NDArray[Value]) -> NDArray[Value]:
@@ -23,6 +25,25 @@ def as_volume(grid: NDArray[Value]) -> NDArray[Value]:
 
 def as_columns(channels: Pixels) -> Pixels:
     return channels.reshape(len(channels), -1)
+
+
+def resampled(grid: NDArray[Value], shape: tuple[int, ...]) -> NDArray[Value]:
+    """Give the last axes that shape, by taking the nearest pixel."""
+    for axis, side in enumerate(shape, grid.ndim - len(shape)):
+        if side != grid.shape[axis]:
+            grid = grid.take((2 * np.arange(side) + 1) * grid.shape[axis] // (2 * side), axis)
+    return grid
+
+
+def resized(channels: Pixels, shape: tuple[int, ...]) -> Pixels:
+    """Give each channel that shape, by linear interpolation between the pixels' centres."""
+    for axis, side in enumerate(shape, 1):
+        if side != (given := channels.shape[axis]):
+            places = ((np.arange(side) + 0.5) * given / side - 0.5).clip(0, given - 1)
+            low, high = (channels.take(places.astype(int) + k, axis, mode="clip") for k in (0, 1))
+            shares = (places % 1).astype(np.float32).reshape(-1, *[1] * (len(shape) - axis))
+            channels = low + shares * (high - low)
+    return channels
 
 
 def slopes(channels: Pixels) -> Pixels:
@@ -59,9 +80,20 @@ def cracks(labels: Labels) -> tuple[Nodes, Nodes]:
     return np.concatenate(firsts), np.concatenate(seconds)
 
 
-def totals(labels: Labels, values: ArrayLike = 1) -> Floats:
-    """Add up `values`, or count pixels, for each label that is not negative."""
-    sums = np.zeros(community_count(labels))
+def evenly_spread(inside: Flags) -> Offsets:
+    """Return the flat indices of a sample of the pixels. An odd step seldom keeps to a column."""
+    return np.flatnonzero(inside)[:: np.count_nonzero(inside) // _SAMPLE | 1].copy()
+
+
+def probabilities(odds: Pixels) -> Pixels:
+    """The logistic function, several times quicker than SciPy's."""
+    shares: Pixels = 0.5 + 0.5 * np.tanh(odds / 2)
+    return shares
+
+
+def totals(labels: Labels, values: ArrayLike = 1, count: int | None = None) -> Floats:
+    """Add up `values`, or count pixels, for each of the `count` labels that are not negative."""
+    sums = np.zeros(community_count(labels) if count is None else count)
     flat = np.broadcast_to(np.asarray(values, np.float32).ravel(), labels.size)
     pixels.add_up(labels.ravel(), flat, sums)
     return sums

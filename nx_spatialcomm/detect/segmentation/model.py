@@ -1,77 +1,72 @@
-"""The border model: small neural networks, from a border's cues to the log-odds that it is real.
+"""A segmentation model: the weights of the edge network and of the border network."""
 
-tests/benchmarks/fit_borders.py fits it, and writes the coefficients that are loaded here.
-"""
-
-import json
-from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...builders.images.filters import Pixels
 from ...core.arrays import Floats
-from ..merging import Regions
+from ...potts.merging import Regions
 from .cues import border_cues
-from .regions import Survey
-from .rules import amended
-from .shades import faint_steps
+from .measures import Measures
+from .network import Pass, standardised
 
-COEFFICIENTS = Path(__file__).with_name("borders.json")
+#: tests/benchmarks/fit_default.py writes it.
+DEFAULT = Path(__file__).with_name("default.npz")
+#: Raise it with any change to the cues or the layers, under which saved weights mean nothing.
+_DESIGN = 1
+_HIDDEN = 64, 32
+#: The border network is the mean of this many perceptrons, whose chance errors partly cancel.
+MEMBERS, LAYERS = 3, len(_HIDDEN) + 1
 
 
-class BorderModel(NamedTuple):
-    cues: list[str]
-    #: Cues are clipped to the range that the fit saw, so that the model never extrapolates.
-    lowest: Pixels
-    highest: Pixels
-    #: For each layer, every network's matrix, with its biases as the last column.
-    layers: list[Pixels]
+def perceptron(network: Pass, cues: Pixels) -> Pixels:
+    for width in _HIDDEN:
+        cues = network.layer(cues, width)
+    return network.layer(cues, 1, relu=False)
 
-    def odds(self, survey: Survey, regions: Regions) -> Floats:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SegmentationModel:
+    """What :func:`fit_segmentation` returns, :func:`segment_image` takes and :func:`save` keeps."""
+
+    #: The means and the deviations of the whole image's cues, and of a border's, in the fit.
+    context_scale: Pixels
+    cue_scale: Pixels
+    edge_weights: list[Pixels]
+    border_weights: list[Pixels]
+    design: int = _DESIGN
+
+    def __post_init__(self) -> None:
+        if self.design != _DESIGN:
+            raise ValueError(f"this model has design {self.design}, not {_DESIGN}; fit it again")
+
+    def __repr__(self) -> str:
+        count = sum(matrix.size for matrix in [*self.edge_weights, *self.border_weights])
+        return f"<SegmentationModel of {count:,} weights>"
+
+    def odds(self, image: Measures, regions: Regions) -> Floats:
         """Return the log-odds that each border of `regions` is real."""
-        batches = [self.judge(as_table(cues, self.cues)) for cues in border_cues(survey, regions)]
-        odds = np.concatenate(batches, dtype=np.float64)
-        np.maximum.at(odds, *faint_steps(survey, regions))
+        batches = [self.odds_from(cues, image.context) for cues in border_cues(image, regions)]
+        return np.concatenate(batches, dtype=np.float64)
+
+    def odds_from(self, cues: Pixels, context: Pixels) -> Pixels:
+        network = Pass(iter(self.border_weights), standardised(context[None], self.context_scale))
+        cues = standardised(cues, self.cue_scale)[None, None]
+        odds: Pixels = np.mean([perceptron(network, cues).ravel() for _ in range(MEMBERS)], axis=0)
         return odds
-
-    def judge(self, table: Pixels) -> Pixels:
-        """Return the log-odds for each column of cues."""
-        return amended(self._network(table), dict(zip(self.cues, table, strict=True)))
-
-    def _network(self, table: Pixels) -> Pixels:
-        values = np.maximum(table, self.lowest[:, None])
-        np.minimum(values, self.highest[:, None], out=values)
-        zeros = np.zeros_like(values[0])  # NumPy compares with a row faster than with a number
-        for layer in self.layers:
-            values = layer[..., :-1] @ values
-            values += layer[..., -1:]
-            if layer is not self.layers[-1]:
-                np.maximum(values, zeros, out=values)
-        odds: Pixels = values[:, 0].mean(axis=0)
-        return odds
-
-
-def as_table(cues: Mapping[str, ArrayLike], names: list[str]) -> Pixels:
-    """Return a row for each of the named cues, and a column for each border."""
-    table = np.empty((len(names), np.size(cues["length"])), np.float32)
-    for row, name in zip(table, names, strict=True):
-        row[:] = cues[name]
-    return table
 
 
 @cache
-def fitted_model() -> BorderModel:
-    return read_model(COEFFICIENTS)
+def default_model() -> SegmentationModel:
+    with np.load(DEFAULT) as file:
+        context, cues, *weights = (array.astype(np.float32) for array in file.values())
+    first = len(weights) - MEMBERS * LAYERS
+    return SegmentationModel(context, cues, weights[:first], weights[first:])
 
 
-def read_model(path: Path) -> BorderModel:
-    stored = json.loads(path.read_text(encoding="utf-8"))
-    lowest, highest, *layers = (
-        np.array(values, np.float32)
-        for values in (stored["lowest"], stored["highest"], *stored["layers"])
-    )
-    return BorderModel(stored["cues"], lowest, highest, layers)
+def write_default(model: SegmentationModel) -> None:
+    weights = (matrix.astype(np.float16) for matrix in [*model.edge_weights, *model.border_weights])
+    np.savez_compressed(DEFAULT, model.context_scale, model.cue_scale, *weights)

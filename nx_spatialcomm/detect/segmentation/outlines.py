@@ -7,8 +7,8 @@ from ..._kernels.pixels import grow
 from ...builders.images.filters import blurred
 from ...core import tasks
 from ...core.arrays import Flags, Floats, Labels
-from ..merging import Regions, distinct_borders, merge_in_rounds
-from .grids import as_columns, as_volume, connected_pieces, cracks, totals
+from ...potts.merging import Regions, distinct_borders, merge_in_rounds
+from .grids import as_columns, as_volume, connected_pieces, cracks, resampled, totals
 from .scale import Grid
 
 #: The kernel's marks for a pixel that any region may take, and for one that none may.
@@ -22,25 +22,32 @@ _TOLL = 1e-3
 _NOISY_BLUR = 1.4
 #: A piece of fewer pixels cannot be told from a faulty pixel or a ragged edge.
 _CRUMB = 6
+#: A pixel moves if that cuts its squared mismatch to this share. One in a line matches neither side.
+_CLOSER = 0.3
 
 
 def redrawn(regions: Labels, grid: Grid) -> Labels:
     """Let regions grow back from their cores, each pixel going to the one that it resembles.
 
-    `regions` may be on a grid half as fine. Pixels outside the mask have a negative label.
+    `regions` may be on a grid that is coarser. Pixels outside the mask have a negative label.
     """
     channels, inside = grid.picture
-    for axis, side in enumerate(inside.shape):
-        if regions.shape[axis] < side:
-            regions = regions.take(np.arange(side) // 2, axis)
-    regions = np.where(inside, regions, _OUTSIDE)
+    regions = np.where(inside, resampled(regions, inside.shape), _OUTSIDE)
     cores = np.where(_in_core(regions) | ~inside, regions, _FREE)
     sums = np.column_stack([totals(cores, channel) for channel in channels])
     levels = (sums / totals(cores).clip(min=1)[:, None]).astype(np.float32)
     features = as_columns(channels if grid.is_clear else blurred(channels, _NOISY_BLUR))
     volume = as_volume(cores)
     tasks.run(lambda team: grow(volume, features, levels, _TOLL, team), work=cores.size, workers=1)
-    return np.where(cores == _FREE, regions, cores)  # an island in the mask may have had no core
+    # An island in the mask may have had no core.
+    moved = np.flatnonzero((cores != regions) & (cores != _FREE))
+    before, after = (
+        np.square(features[:, moved].T - levels[labels.take(moved)]).sum(axis=1)
+        for labels in (regions, cores)
+    )
+    moved = moved[after < _CLOSER * before]
+    regions.put(moved, cores.take(moved))
+    return regions
 
 
 def _in_core(regions: Labels) -> Flags:
@@ -64,11 +71,11 @@ def numbered(regions: Labels, seed: int) -> Labels:
     graph = Regions(
         totals(pieces)[:, None], first, second, np.bincount(which)[:, None].astype(float)
     )
-    merged, labels = merge_in_rounds(graph, _leanings_of_crumbs, [_CRUMB], seed)
+    merged, labels = merge_in_rounds(graph, _affinities_of_crumbs, [_CRUMB], seed)
     ranks = np.argsort(np.argsort(-merged.sizes, kind="stable"))
     return np.append(1 + ranks[labels], 0).astype(np.int32)[pieces]
 
 
-def _leanings_of_crumbs(regions: Regions, least: int) -> Floats:
+def _affinities_of_crumbs(regions: Regions, least: int) -> Floats:
     smaller = np.minimum(regions.sizes[regions.first], regions.sizes[regions.second])
     return regions.lengths * (smaller < least)

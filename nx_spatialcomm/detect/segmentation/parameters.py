@@ -1,5 +1,7 @@
 """Scan the parameters of an image's graph (Nussinov et al., arXiv:1503.01626, section 5)."""
 
+from __future__ import annotations
+
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -12,6 +14,7 @@ from ...builders.images.features import Block, ChannelAxis, visible_layers
 from ...builders.images.pixel_graph import image_graph
 from ...core import checks, tasks
 from ...core.arrays import Floats, Labels
+from ...core.docstrings import shares_parameters
 from ...scan import resolution_scan
 from ...scan.ensemble import REPLICAS, axis_values
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+@shares_parameters(image_graph)
 def image_scan(
     image: ArrayLike,
     resolutions: ArrayLike,
@@ -34,19 +38,28 @@ def image_scan(
     replicas: int = REPLICAS,
     seed: tasks.Seed | None = None,
     workers: int | None = None,
-) -> "DataFrame":
+) -> DataFrame:
     """Solve an image's graph at every resolution γ, background V̄ and decay length ℓ.
 
-    The review looks for parameters whose small changes leave the partition as it is.
+    Good parameters are those whose small changes leave the partition as it is (Nussinov et al.,
+    arXiv:1503.01626, section 5).
 
     Parameters
     ----------
-    image : array_like
-    resolutions, backgrounds, decays : array_like
-    features, block, reach, contrast, mask, channel_axis
-        As in :func:`image_graph`. The reach is longer here, so that the decay has room to matter.
-    replicas, seed, workers
-        As in :func:`resolution_scan`.
+    image
+    resolutions : array_like
+        The values of γ.
+    backgrounds : array_like
+        The values of V̄, each at most 0.
+    decays : array_like
+        The values of ℓ, in pixels.
+    features, block
+    reach : float
+        Join pixels up to this far apart. It is long enough for the decay to matter.
+    contrast, mask, channel_axis
+    replicas : int
+        How many independent solutions to compare at each setting.
+    seed, workers
 
     Returns
     -------

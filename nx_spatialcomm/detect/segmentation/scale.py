@@ -6,7 +6,8 @@ import numpy as np
 
 from ...builders.images.features import Picture
 from ...builders.images.filters import Pixels, blurred, quantiles
-from .grids import FINE, slopes
+from ...core.arrays import Floats
+from .grids import FINE, resampled, resized, slopes
 
 #: An axis shorter than this is not halved, so that a thin stack keeps its slices.
 _SHORTEST_HALVED = 32
@@ -20,6 +21,10 @@ _SOFT = 1.5
 _MEDIAN_DEVIATION = 0.6745
 #: About the rounding error of eight bits, below which no image counts as cleaner.
 LEAST_NOISE = 1e-3
+#: Voxels whose sides are within this ratio count as cubes.
+_CUBIC = 1.2
+#: Longer voxels than this are not made cubes outright, which would coarsen the other axes too far.
+_LONGEST = 4
 
 
 class Grid(NamedTuple):
@@ -46,8 +51,11 @@ class Grid(NamedTuple):
         return self.clarity >= _CLEAR
 
 
-def grids_to_own_scale(picture: Picture) -> list[Grid]:
-    """Return the picture, then its halves, down to the one to divide."""
+def grids_to_own_scale(picture: Picture, spacing: Floats | None = None) -> list[Grid]:
+    """Return the picture, then one whose voxels are cubes, then its halves, down to the one to
+    divide."""
+    if spacing is not None and spacing.max() > _CUBIC * spacing.min():
+        return [Grid.of(picture), *grids_to_own_scale(_in_cubes(picture, spacing))]
     grids = [Grid.of(picture)]
     while max(grids[-1].picture.mask.shape) >= _SHORTEST_HALVED:
         fine, coarse = grids[-1], Grid.of(_halved(grids[-1].picture))
@@ -59,6 +67,16 @@ def grids_to_own_scale(picture: Picture) -> list[Grid]:
     best = max(grid.clarity for grid in grids)
     last = next(i for i, grid in enumerate(grids) if _CLEARER * grid.clarity >= best)
     return grids[: last + 1]
+
+
+def _in_cubes(picture: Picture, spacing: Floats) -> Picture:
+    """Resample to about as many cubes as there are voxels, so that the cost stays as it is."""
+    channels, mask = picture
+    zooms = np.minimum(spacing / spacing.min(), _LONGEST)
+    zooms /= np.exp(np.log(zooms).mean())
+    shape = tuple(np.ceil(zooms * mask.shape).astype(int))
+    cubes = resampled(mask, shape)
+    return Picture(resized(channels, shape), cubes if cubes.any() else ~cubes)
 
 
 def _halved(picture: Picture) -> Picture:

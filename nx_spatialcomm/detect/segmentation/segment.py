@@ -1,7 +1,8 @@
 """Segment an image: find its scale, group pixels into superpixels, and merge those into regions."""
 
+from __future__ import annotations
+
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,27 +12,35 @@ from ...builders.images.features import (
     ChannelAxis,
     Picture,
     block_sides,
+    checked_spacing,
+    fills,
+    picture_of,
     pixel_features,
-    read_picture,
+    visible_layers,
 )
+from ...builders.images.pixel_graph import image_graph
 from ...core import checks, tasks
 from ...core.arrays import Floats, Labels
-from ..merging import Regions, merge_in_rounds
-from .model import BorderModel, fitted_model
+from ...core.docstrings import shares_parameters
+from ...potts.merging import Regions, merge_in_rounds
+from .edges import Filtered
+from .model import SegmentationModel, default_model
 from .outlines import numbered, redrawn
-from .regions import Survey, survey
-from .scale import Grid, grids_to_own_scale
-from .superpixels import Relief, heated, superpixels
+from .scale import grids_to_own_scale
+from .superpixels import Superpixels, heated
 
 #: The log-odds below which a border goes, round by round. Sure merges come first, so that
 #: doubtful borders are judged between larger regions. Early rounds cost most, so they are few.
 STAGES = [-6, -4.5, *np.linspace(-3.5, 0, 10).tolist()]
 
 
+@shares_parameters(image_graph)
 def segment_image(
     image: ArrayLike,
     resolution: float = 1.0,
     *,
+    model: SegmentationModel | None = None,
+    spacing: ArrayLike | None = None,
     features: str | None = None,
     block: Block | None = None,
     temperature: float = 0,
@@ -42,31 +51,47 @@ def segment_image(
 ) -> Labels:
     """Divide an image or a volume into regions.
 
-    One default serves micrographs and photographs. Pixels are grouped into superpixels at the
-    image's own scale. Potts passes then merge those, weighing each border by the odds that it is
-    real. A step or a thin line makes a border, and uneven lighting does not.
+    One default serves micrographs and photographs. A small neural network marks likely borders,
+    and the basins between them are superpixels. Potts passes then merge those. Each lowers
+
+        H = Σ L (s + ln γ) δ(σ, σ′),
+
+    a sum over the borders between regions σ and σ′, where L is a border's length, s the log-odds
+    that a second network gives for its being real, and γ the resolution.
 
     Parameters
     ----------
-    image : array_like
-        Grey or colour, 2D or 3D, of any real type and range. Colour needs scikit-image.
+    image
     resolution : float
         Above 1 for more regions, and below 1 for fewer.
+    model : SegmentationModel, optional
+        One that :func:`fit_segmentation` has fitted to your own images.
+    spacing
     features : {"colour", "intensity", "fourier"}, optional
-        As in :func:`image_graph`. By default, colour.
+        What to compare: colour (the default), lightness alone, or the Fourier magnitudes of the
+        block around each pixel, which tell textures apart.
+    block
     temperature : float
         That of a heat bath on the pixels, in units of the bond between two equal ones. It lets
         them pass between superpixels, and takes several times the time and memory.
-    block, mask, channel_axis
-        As in :func:`image_graph`. Noise calls for no block: it is averaged out as needed.
-    seed, workers
-        As in :func:`potts_communities`. Only the heat bath uses more than one thread.
+    mask, channel_axis, seed
+    workers : int, optional
+        The number of threads for the heat bath; by default, one for each core.
 
     Returns
     -------
     ndarray of int
         The region of each pixel, from 1 for the largest. Pixels outside the mask have 0. Every
         region is connected.
+
+    See Also
+    --------
+    fit_segmentation, read_image, image_graph
+
+    References
+    ----------
+    .. [1] Nunez-Iglesias, Kennedy, Parag, Shi and Chklovskii, PLoS ONE 8, e71715 (2013).
+    .. [2] Ronneberger, Fischer and Brox, MICCAI 2015, LNCS 9351, 234.
 
     Examples
     --------
@@ -78,43 +103,38 @@ def segment_image(
     resolution = checks.positive("resolution", resolution)
     temperature, seed = checks.non_negative("temperature", temperature), tasks.root_seed(seed)
     workers = tasks.worker_count(workers)
-    picture = read_picture(image, mask, channel_axis)
+    if not isinstance(model := default_model() if model is None else model, SegmentationModel):
+        raise TypeError(f"model must come from fit_segmentation or load, not be {model!r:.60}")
+    layers, inside = visible_layers(image, mask, channel_axis)
+    spacing, filled = checked_spacing(spacing, inside.shape), fills(layers, inside)
+    picture = picture_of(layers, inside & ~filled)
     sides = block_sides(picture, features, block)
-    shape = picture.mask.shape
     picture = picture._replace(channels=pixel_features(picture, features or "colour", sides))
-    if len(shape) == 3 and 1 in shape:  # a single slice is an image
-        axis = shape.index(1)
+    if inside.ndim == 3 and 1 in inside.shape:  # a single slice is an image
+        axis = inside.shape.index(1)
         picture = Picture(picture.channels.squeeze(axis + 1), picture.mask.squeeze(axis))
-    draft = Draft.of(picture, temperature, seed, workers)
-    return draft.finished(fitted_model(), resolution, seed).reshape(shape)
+        spacing = np.delete(spacing, axis)
+    grids = grids_to_own_scale(picture, spacing)
 
+    def bath(labels: Labels) -> Labels:
+        return heated(grids[-1].picture, labels, temperature, seed, workers)
 
-class Draft(NamedTuple):
-    """An image in measured superpixels: all that comes before the border model."""
+    labels, measures, on_steps = Superpixels.of(
+        Filtered.of(grids[-1]),
+        model.context_scale,
+        model.edge_weights,
+        bath if temperature else None,
+    )
 
-    grids: list[Grid]
-    superpixels: Labels
-    survey: Survey
-    is_lined: bool
+    def affinities(regions: Regions, stage: float) -> Floats:
+        return stage - math.log(resolution) - model.odds(measures, regions)
 
-    @classmethod
-    def of(
-        cls, picture: Picture, temperature: float = 0, seed: int = 0, workers: int = 1
-    ) -> "Draft":
-        grids = grids_to_own_scale(picture)
-        relief = Relief.of(grids[-1].picture)
-        labels = superpixels(grids[-1].picture, relief)
-        if temperature:
-            labels = heated(grids[-1].picture, labels, temperature, seed, workers)
-        return cls(grids, labels, survey(grids[-1], relief, labels), relief.is_lined)
-
-    def finished(self, model: BorderModel, resolution: float, seed: int) -> Labels:
-        def leanings(regions: Regions, stage: float) -> Floats:
-            return stage - math.log(resolution) - model.odds(self.survey, regions)
-
-        _, merged = merge_in_rounds(self.survey.regions, leanings, STAGES, seed)
-        regions = np.append(merged, np.int32(-1))[self.superpixels]
-        # The crest of a line places a border better than the levels on its two sides can.
-        for grid in reversed(self.grids[:-1] if self.is_lined else self.grids):
-            regions = redrawn(regions, grid)
-        return numbered(regions, seed)
+    _, merged = merge_in_rounds(measures.regions, affinities, STAGES, seed)
+    labels = np.append(merged, np.int32(-1))[labels]
+    if on_steps.any():
+        labels = np.where(on_steps, redrawn(labels, grids[-1]), labels)
+    for grid in reversed(grids[:-1]):
+        labels = redrawn(labels, grid)
+    labels = labels.reshape(inside.shape)
+    labels[filled] = len(merged) + np.unique(layers[0][filled], return_inverse=True)[1]
+    return numbered(labels, seed)

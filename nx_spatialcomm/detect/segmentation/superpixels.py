@@ -1,13 +1,13 @@
-"""Group pixels into superpixels: the basins of a relief whose crests are edges and thin lines."""
+"""Group pixels into superpixels: the basins of the edge network's odds."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from ..._kernels.pixels import basins
 from ...builders.images.features import Picture
-from ...builders.images.filters import Pixels, blurred, closed
+from ...builders.images.filters import Pixels, blurred
 from ...builders.images.pixel_graph import (
     half_neighbourhood,
     pair_energies,
@@ -15,80 +15,55 @@ from ...builders.images.pixel_graph import (
     typical_contrast,
 )
 from ...core import tasks
-from ...core.arrays import Labels
+from ...core.arrays import Flags, Labels
 from ...core.graph import Edges, from_edges
 from ...potts import solver
 from ...potts.hamiltonian import absolute_potts
-from .grids import FINE, as_columns, as_volume, connected_pieces, slopes, totals
+from .edges import EdgeMaps, Filtered
+from .grids import as_volume, connected_pieces, totals
+from .measures import Measures
 
-#: A line is narrower than this many pixels. Anything wider may be a region, such as a matrix.
-_LINE_WIDTH = 5
-#: Lines are erased with a wider brush, which also covers their junctions.
-_BRUSH = 7
-#: Lines form networks of more pixels than this, which specks and small grains do not.
-_NETWORK = 150
-#: An image is drawn in lines if those of one sign lead by this much: photographs mostly stay below,
-#: and etched grains reach 2.
-LINED = 0.25
-#: The blur under which a line's depth is taken. It keeps the crest within a pixel.
-_CREST_BLUR = 0.5
+#: The blur of the odds, which spares a third of the basins.
+_BLUR = 0.5
+#: What a thin line adds to the log-odds, for each deviation of the detail.
+_CREST = 15
+#: Above these log-odds the network is sure of a border, to within a pixel.
+_CRISP = 1
 
 
-class Relief(NamedTuple):
-    heights: Pixels
-    #: The picture's channels, with any lines erased.
-    plain: Pixels
-    #: How far the image's contrast lies in dark lines (above 0) or in bright ones (below).
-    lines: float
+class Superpixels(NamedTuple):
+    """All that comes before the border network."""
+
+    #: −1 outside the mask.
+    labels: Labels
+    measures: Measures
+    #: The pixels on a crisp step, which the levels on its two sides place better than the network.
+    on_steps: Flags
 
     @classmethod
-    def of(cls, picture: Picture) -> "Relief":
-        """The slope has a crest on each side of a line, so a line counts by its depth instead."""
-        lines, plain = _lines(picture), picture.channels
-        depths = np.zeros(picture.mask.shape, np.float32)
-        if abs(lines) > LINED:
-            plain = blurred(plain, _CREST_BLUR)
-            sign = 1 if lines > 0 else -1
-            depths = _depths(sign * plain[0], _BRUSH)
-            plain[0] += sign * depths
-        return cls(slopes(blurred(plain, FINE)) + depths, plain, lines)
-
-    @property
-    def is_lined(self) -> bool:
-        return abs(self.lines) > LINED
+    def of(
+        cls,
+        filtered: Filtered,
+        context_scale: Pixels,
+        edge_weights: list[Pixels],
+        bath: Callable[[Labels], Labels] | None = None,
+    ) -> "Superpixels":
+        edges = EdgeMaps.of(filtered, context_scale, edge_weights)
+        labels = _basins(filtered, edges)
+        labels = bath(labels) if bath else labels
+        on_steps = (edges.odds > _CRISP) & (not edges.lines)
+        return cls(labels, Measures.of(filtered, edges, labels), on_steps)
 
 
-def _depths(lightness: Pixels, width: int) -> Pixels:
-    """Return how far each pixel lies below the banks of a valley narrower than `width`."""
-    return closed(lightness, width) - lightness
-
-
-def _lines(picture: Picture) -> float:
-    smooth = blurred(picture.channels[:1], FINE)
-    contrast = np.square(slopes(smooth)[picture.mask]).sum(dtype=float)
-    dark, bright = (
-        _in_networks(_depths(sign * smooth[0], _LINE_WIDTH) * picture.mask) for sign in (1, -1)
-    )
-    return (dark - bright) / contrast if contrast else 0.0
-
-
-def _in_networks(depths: Pixels) -> float:
-    """Return the sum of the squared depths in large networks of at least half the typical depth."""
-    squares = np.square(depths)
-    if not squares.any():
-        return 0.0
-    typical = np.square(squares).sum(dtype=float) / squares.sum(dtype=float)
-    numbers, _ = ndimage.label(squares > typical / 4, np.ones((3,) * depths.ndim))
-    networks = numbers.astype(np.int32, copy=False) - 1
-    return float(totals(networks, squares)[totals(networks) > _NETWORK].sum())
-
-
-def superpixels(picture: Picture, relief: Relief) -> Labels:
-    """Return each pixel's basin, or −1 outside the mask."""
-    heights = as_volume(np.where(picture.mask, relief.heights, np.float32(np.inf)))
-    plain = as_columns(relief.plain)
-    labels = tasks.run(lambda team: basins(heights, plain, team), work=heights.size, workers=1)
-    return labels.reshape(picture.mask.shape)
+def _basins(filtered: Filtered, edges: EdgeMaps) -> Labels:
+    inside = filtered.grid.picture.mask
+    relief = blurred(edges.odds[None], _BLUR)[0]
+    if edges.lines:  # the odds are flat on top, and a line's own crest is sharp
+        relief += edges.lines * _CREST / filtered.contrast * filtered.detail * edges.near
+    relief[~inside] = np.inf
+    heights = as_volume(relief)
+    labels = tasks.run(lambda team: basins(heights, team), work=heights.size, workers=1)
+    return labels.reshape(inside.shape)
 
 
 def heated(

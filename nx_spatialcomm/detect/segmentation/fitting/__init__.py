@@ -1,0 +1,1 @@
+"""Fit the two networks of a segmentation model to labelled images."""

@@ -1,0 +1,92 @@
+"""Fitting a segmentation model, and the networks' arithmetic."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from benchmarks import specimens
+from scipy import ndimage
+from sklearn.metrics import adjusted_rand_score
+
+import nx_spatialcomm as sc
+from nx_spatialcomm.detect.segmentation import edges, model, network
+from nx_spatialcomm.detect.segmentation.fitting import descent
+
+
+def test_a_layer_equals_scipys_correlation():
+    rng = np.random.default_rng(0)
+    values, context, matrix = (rng.random(shape, "f") for shape in [(2, 5, 7, 3), (2, 4), (32, 6)])
+    found = network.Pass(iter([matrix]), context).layer(values, 6, 3, relu=False)
+    for sample, output in np.ndindex(2, 6):
+        kernel = matrix[:27, output].reshape(3, 3, 3)
+        expected = ndimage.correlate(values[sample], kernel, mode="constant")[..., 1]
+        expected += context[sample] @ matrix[27:31, output] + matrix[31, output]
+        assert np.allclose(found[sample, ..., output], expected, atol=1e-5)
+
+
+def test_gradients_equal_finite_differences():
+    rng = np.random.default_rng(0)
+    shapes = (2, 32, 48, edges.INPUTS), (2, 3), *[(2, 32, 48, edges.OUTPUTS)] * 2
+    batch = descent.Batch(*(rng.random(shape, "f") for shape in shapes))
+    weights = descent.random_weights(rng, edges.u_net, batch)
+
+    def loss(index, change):
+        changed = (matrix + change if i == index else matrix for i, matrix in enumerate(weights))
+        odds = edges.u_net(network.Pass(changed, batch.context), batch.inputs).astype(float)
+        return np.sum(batch.stakes * (np.logaddexp(0, odds) - odds * batch.targets))
+
+    for index, gradient in enumerate(descent.gradients(edges.u_net, weights, batch)):
+        step = 0.003 * gradient / np.linalg.norm(gradient)
+        slope = (loss(index, step) - loss(index, -step)) / 2
+        assert slope == pytest.approx(np.sum(gradient * step), rel=0.05)
+
+
+def scratched(seed):
+    """Grains crossed by bright scratches, which look like borders and are none."""
+    rng = np.random.default_rng(seed)
+    image, truth = specimens.etched(rng, 8, (96, 96))
+    return image + 0.4 * (specimens.etched(rng, 25, (96, 96))[0] < 0.38), truth
+
+
+def test_a_fit_learns_what_the_labels_mean_and_is_saved_whole(tmp_path):
+    images, truths = zip(*map(scratched, range(4)), strict=True)
+    truths[0][:30] = -1
+    sc.save(tmp_path / "model.npz", sc.fit_segmentation(images, truths, effort=0.12, seed=1))
+    fitted = sc.load(tmp_path / "model.npz")
+    assert (tmp_path / "model.npz").stat().st_size < 500_000
+    image, truth = scratched(9)
+    before, after = (
+        adjusted_rand_score(truth.ravel(), sc.segment_image(image, model=each, seed=1).ravel())
+        for each in (None, fitted)
+    )
+    assert before < 0.7 < 0.85 < after
+
+
+def test_one_seed_gives_one_model_which_the_default_file_holds_exactly(tmp_path, monkeypatch):
+    image, truth = specimens.etched(np.random.default_rng(0), 6, (8, 32, 32))
+    first, second = (
+        sc.fit_segmentation([image], [[truth, truth]], start="random", effort=0.004, seed=1)
+        for _ in range(2)
+    )
+    monkeypatch.setattr(model, "DEFAULT", tmp_path / "default.npz")
+    model.write_default(second)
+    np.testing.assert_equal(vars(model.default_model.__wrapped__()), vars(first))
+
+
+def test_refusals_name_the_cause():
+    image, truth = np.eye(8), np.eye(8, dtype=int)
+    for arguments, cause in [
+        (([], []), "not 0 and 0"),
+        (([image], [truth] * 2), "not 1 and 2"),
+        (([image] * 2, [truth, truth[1:]]), r"image 1 has shape \(8, 8\), but its labels"),
+        (([image], [truth / 2]), "whole numbers"),
+        (([image], [truth - 2]), "no pixel of image 0 has a known region"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            sc.fit_segmentation(*arguments)
+    with pytest.raises(ValueError, match="start must be"):
+        sc.fit_segmentation([image], [truth], start="model.npz")
+    with pytest.raises(TypeError, match="fit_segmentation or load"):
+        sc.segment_image(image, model="model.npz")
+    with pytest.raises(ValueError, match="fit it again"):
+        dataclasses.replace(model.default_model(), design=0)
