@@ -51,7 +51,7 @@ def scratched(seed):
 def test_a_fit_learns_what_the_labels_mean_and_is_saved_whole(tmp_path):
     images, truths = zip(*map(scratched, range(4)), strict=True)
     truths[0][:30] = -1
-    sc.save(tmp_path / "model.npz", sc.fit_segmentation(images, truths, effort=0.12, seed=1))
+    sc.save(tmp_path / "model.npz", sc.fit_segmentation(images, truths, effort=0.08, seed=1))
     fitted = sc.load(tmp_path / "model.npz")
     assert (tmp_path / "model.npz").stat().st_size < 500_000
     image, truth = scratched(9)

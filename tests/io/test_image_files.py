@@ -111,7 +111,7 @@ def test_a_volume_gets_a_table_and_labels_that_read_back():
     assert pd.read_csv("regions.csv")["intensity_mean-2"].tolist() == [220, 40]
 
 
-DEEP = (1000 + RGB // 8).astype(np.uint16)  # all of its contrast is in the low byte
+DEEP = np.uint16(1024) + RGB // 8  # all of its contrast is in the low byte
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jp2", "a.ppm", "a.tif"])
@@ -138,7 +138,7 @@ def test_a_tiff_is_turned_as_pillow_turns_it_at_any_depth(orientation):
     shown = np.asarray(ImageOps.exif_transpose(picture))
     tags = {"extratags": [(274, "H", 1, orientation)], "resolution": (4000, 2000)}
     tifffile.imwrite("a.tif", DEEP, **tags)
-    assert np.array_equal(colours("a.tif"), 1000 + shown.astype(int) // 8)
+    assert np.array_equal(colours("a.tif"), 1024 + shown.astype(int) // 8)
     sides = (1 / 2000, 1 / 4000)[:: 1 if shown.shape == RGB.shape else -1]
     assert sc.read_image("a.tif")["spacing"] == pytest.approx(sides)
     tifffile.imwrite("b.tif", [RGB[..., 0]] * 5, metadata={"axes": "ZYX"}, **tags)

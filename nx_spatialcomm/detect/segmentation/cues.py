@@ -2,7 +2,6 @@
 any ratio of them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,20 +9,19 @@ from ...builders.images.filters import Pixels
 from ...core.arrays import Floats, Offsets
 from ...potts.merging import Regions
 from .measures import Along, Measures, Within
+from .planes import Planes
 from .scale import LEAST_NOISE
 
 #: Borders are taken in batches, which bounds the memory and suits the cache.
 _BATCH = 4096
-#: In the estimate of two regions' scatter, that of the whole image counts as this many superpixels.
-_PRIOR = 3
 _SHARES = Along.ON, Along.NEAR, Along.GAPS
 _STEPS = Along.COLOUR_SLOPE, Along.STEP, Along.BROAD_STEP, Along.LEVEL_STEP
 
 
-def border_cues(image: Measures, regions: Regions) -> Iterator[Pixels]:
-    """Yield one batch of borders after another, with a row for each and a column for each cue."""
+def border_cues(image: Measures, regions: Regions) -> Iterator[dict[str, Pixels]]:
+    """Yield the named cues of one batch of borders after another."""
     levels = _rows(image.core_levels(regions))
-    planes = _Planes.of(image, regions)
+    planes = Planes.of(image, regions)
     sides = _side_cues(image, regions, levels)
     table = np.array(list(sides.values()), np.float32)
     sizes = regions.sizes.astype(np.float32)
@@ -51,7 +49,7 @@ def border_cues(image: Measures, regions: Regions) -> Iterator[Pixels]:
         extents = (squared - sum(map(np.square, place))).astype(np.float32)
         spans = np.log(lengths) / (image.dimensions - 1)
         perimeters = sides["perimeter"][ends[0]] * (image.dimensions - 1)
-        cues = {
+        yield {
             "image spread": np.full_like(spans, spread),
             "image roughness": np.full_like(spans, roughness - np.log(image.noise)),
             **planes.cues(ends, apart[0], image.noise),
@@ -61,8 +59,8 @@ def border_cues(image: Measures, regions: Regions) -> Iterator[Pixels]:
             "raggedness": spans - np.log1p(abs(extents)) / 2,
             "enclosure": np.exp(np.log(lengths) - perimeters),
             "odds": along[Along.ODDS],
-            **{column.name: along[column] for column in _SHARES},
-            **{column.name: _log(along[column]) for column in _STEPS},
+            **{column.name.lower(): along[column] for column in _SHARES},
+            **{column.name.lower(): _log(along[column]) for column in _STEPS},
             "slope": along[Along.LOG_SLOPE],
             "slope over noise": along[Along.LOG_SLOPE] - np.maximum(*sides["core slope"][ends]),
             "line": _signed(along[Along.DETAIL], image),
@@ -76,59 +74,14 @@ def border_cues(image: Measures, regions: Regions) -> Iterator[Pixels]:
             "details unlike": unlike[1],
             "lightness unlike": unlike[2],
             "colour unlike": unlike[3:].sum(axis=0),
+            **dict(zip(map("smaller {}".format, sides), table.take(ends[0], axis=1), strict=True)),
+            **dict(zip(map("larger {}".format, sides), table.take(ends[1], axis=1), strict=True)),
         }
-        both = (table.take(end, axis=1) for end in ends)
-        yield np.concatenate([np.array(list(cues.values()), np.float32), *both]).T
 
 
-class _Planes(NamedTuple):
-    """How the lightness of each region's superpixels varies with their places.
-
-    Flat grains may differ by less than the noise, so that only their means show it. Uneven lighting
-    parts means too, so a common slope is taken off first: an analysis of covariance.
-    """
-
-    #: By axis: the mean place, its scatter, and its scatter with the lightness.
-    centres: Pixels
-    extents: Pixels
-    tilts: Pixels
-    scatter: Pixels
-    cores: Pixels
-    points: Pixels
-    #: The scatter about a region's own plane, for each degree of freedom, over the whole image.
-    usual_variance: Pixels
-
-    @classmethod
-    def of(cls, image: Measures, regions: Regions) -> "_Planes":
-        places, squares, products = image.moments(regions)
-        cores, points = regions.sums[:, Within.CORE], regions.sums[:, Within.SUPERPIXELS]
-        lightness, centres = image.core_levels(regions)[:, 0], places / cores
-        # A superpixel has a width, so no extent is 0.
-        extents, tilts = squares - places * centres + cores, products - places * lightness
-        scatter = regions.sums[:, Within.LIGHTNESS_SQUARED] - cores * np.square(lightness)
-        freedom = points - 1 - image.dimensions
-        left = (scatter - (np.square(tilts) / extents).sum(axis=0))[freedom > 0].clip(0)
-        usual = np.median(left / freedom[freedom > 0]) if len(left) else image.noise**2
-        columns = centres, extents, tilts, scatter, cores, points, usual
-        return cls(*(np.asarray(column, np.float32, order="C") for column in columns))
-
-    def cues(self, ends: Offsets, apart: Pixels, noise: float) -> dict[str, Pixels]:
-        extents, tilts, scatter, points, shares = (
-            values.take(ends, axis=-1).sum(axis=-2)
-            for values in (self.extents, self.tilts, self.scatter, self.points, 1 / self.cores)
-        )
-        slopes, distances = tilts / extents, _differences(self.centres, ends)
-        left = (scatter - (slopes * tilts).sum(axis=0)).clip(0)
-        freedom = np.maximum(points - 2 - len(slopes), 0)
-        variance = (left + _PRIOR * self.usual_variance) / (freedom + _PRIOR) + noise**2 / 2
-        step = abs(apart - (slopes * distances).sum(axis=0))
-        leverage = (np.square(distances) / extents).sum(axis=0)
-        return {
-            "roughness": np.log(variance / noise**2),
-            "step beyond the slope": np.log1p(step / noise),
-            "its significance": np.log1p(step / np.sqrt(variance * (shares + leverage))),
-            "plain significance": np.log1p(abs(apart) / np.sqrt(variance * shares)),
-        }
+def as_table(cues: dict[str, Pixels]) -> Pixels:
+    """Return a row for each border, and a column for each cue."""
+    return np.array(list(cues.values()), np.float32).T
 
 
 def _side_cues(image: Measures, regions: Regions, levels: Pixels) -> dict[str, Pixels]:

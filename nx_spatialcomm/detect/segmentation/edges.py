@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...builders.images.filters import Pixels, blurred, quantiles
-from .grids import FINE, as_volume, evenly_spread, probabilities, slopes
+from .grids import FINE, as_volume, connected_pieces, evenly_spread, probabilities, slopes, totals
 from .network import Pass, standardised
 from .scale import LEAST_NOISE, Grid
 
@@ -26,6 +26,8 @@ _SURROUND, _COLOUR_BLUR = 2.5, 1.5
 #: Borders are thin lines if they correlate with the detail by this much. Etched grains reach 0.85,
 #: and small discs 0.35.
 _LINED = 0.65
+#: Most of those lines lie in networks of more pixels than this.
+_NETWORK = 150
 #: The side of the tiles that bound the memory, and the margin that the network sees round one.
 _TILE, _MARGIN = 1024, 2 * STRIDE
 #: Slices of a volume go through the network about this many pixels at a time.
@@ -146,12 +148,20 @@ class EdgeMaps(NamedTuple):
             found[:, slices, y, x] = np.moveaxis(maps[:, in_y, in_x], -1, 0)
         found[1] = probabilities(found[1])
         odds, near = found.reshape(OUTPUTS, *filtered.slope.shape)
-        places = evenly_spread(filtered.grid.picture.mask)
-        on, details = probabilities(odds.take(places)), filtered.detail.take(places)
-        correlation = (
-            np.mean((on - on.mean()) * details) / (on.std() + LEAST_NOISE) / filtered.contrast
-        )
-        return cls(odds, near, int(np.sign(correlation)) if abs(correlation) > _LINED else 0)
+        return cls(odds, near, _sign_of_lines(filtered, odds))
+
+
+def _sign_of_lines(filtered: Filtered, odds: Pixels) -> int:
+    places = evenly_spread(filtered.grid.picture.mask)
+    on, details = probabilities(odds.take(places)), filtered.detail.take(places)
+    covariance = np.mean((on - on.mean()) * details)
+    if abs(covariance) < _LINED * (on.std() + LEAST_NOISE) * filtered.contrast:
+        return 0
+    # Tiny objects are all border too, but they form no network.
+    sign = 1 if covariance > 0 else -1
+    crests = sign * filtered.detail > filtered.contrast / 2
+    sizes = totals(connected_pieces(crests.astype(np.int32) - 1))
+    return sign if 2 * sizes[sizes > _NETWORK].sum() > sizes.sum() else 0
 
 
 def _tiles(side: int) -> Iterator[tuple[slice, slice, slice]]:

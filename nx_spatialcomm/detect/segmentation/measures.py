@@ -99,7 +99,7 @@ class Measures(NamedTuple):
         return regions.sums[:, start : start + len(self.medians)] / regions.sums[:, [Within.CORE]]
 
     def moments(self, regions: Regions) -> Floats:
-        """Return the sums over superpixels' cores of x, x² and x × lightness, by axis and region."""
+        """Return the sums over cores of x, x² and x × lightness, each by axis and region."""
         start = len(Within) + len(self.medians)
         return regions.sums[:, start : start + 3 * self.dimensions].T.reshape(
             3, self.dimensions, -1

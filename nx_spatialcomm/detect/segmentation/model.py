@@ -9,9 +9,10 @@ import numpy as np
 from ...builders.images.filters import Pixels
 from ...core.arrays import Floats
 from ...potts.merging import Regions
-from .cues import border_cues
+from .cues import as_table, border_cues
 from .measures import Measures
 from .network import Pass, standardised
+from .rules import amended
 
 #: tests/benchmarks/fit_default.py writes it.
 DEFAULT = Path(__file__).with_name("default.npz")
@@ -49,7 +50,10 @@ class SegmentationModel:
 
     def odds(self, image: Measures, regions: Regions) -> Floats:
         """Return the log-odds that each border of `regions` is real."""
-        batches = [self.odds_from(cues, image.context) for cues in border_cues(image, regions)]
+        batches = [
+            amended(self.odds_from(as_table(cues), image.context), cues, regions)
+            for cues in border_cues(image, regions)
+        ]
         return np.concatenate(batches, dtype=np.float64)
 
     def odds_from(self, cues: Pixels, context: Pixels) -> Pixels:

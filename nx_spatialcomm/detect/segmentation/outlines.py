@@ -22,7 +22,7 @@ _TOLL = 1e-3
 _NOISY_BLUR = 1.4
 #: A piece of fewer pixels cannot be told from a faulty pixel or a ragged edge.
 _CRUMB = 6
-#: A pixel moves if that cuts its squared mismatch to this share. One in a line matches neither side.
+#: A pixel moves if that cuts its squared mismatch to this share. One in a line matches neither.
 _CLOSER = 0.3
 
 

@@ -9,7 +9,7 @@ from scipy import sparse, special
 from ....builders.images.filters import Pixels
 from ....core.arrays import Floats, Labels
 from ....potts.merging import Regions, merge_in_rounds
-from ..cues import border_cues
+from ..cues import as_table, border_cues
 from ..measures import Along, Measures
 from ..model import SegmentationModel
 from ..segment import STAGES
@@ -48,7 +48,7 @@ def examples(
     for stage in [*STAGES, *_FURTHER_STAGES]:
         if not len(regions.first):
             return
-        cues = np.concatenate(list(border_cues(image, regions)))
+        cues = np.concatenate(list(map(as_table, border_cues(image, regions))))
         real = np.mean([_is_real(regions, overlap) for overlap in overlaps], axis=0)
         if model is None:  # the truth leads, and the edge network sets the order
             odds = 3 * real - 1.5 + regions.borders[:, Along.ODDS] / regions.lengths
