@@ -144,9 +144,10 @@ def test_scattered_clumps_do_not_take_the_place_of_a_layer():
     A, x, y = lattice(32)
     layers = np.digitize(x, [10, 21])
     X = noisy(layers, 0.5) - np.diag([0.5, 1, 0, 0])[layers]  # the first two differ little
-    X[(x % 24 < 6) & (y % 16 < 6), 3] += 2
-    labels = sc.feature_communities(A, X, n_communities=3, connected=False, seed=0)
-    assert ari(labels, layers) > 0.8
+    X[(x % 24 < 5) & (y % 16 < 5), 3] += 2.5
+    for seed in (1, 2):
+        labels = sc.feature_communities(A, X, n_communities=3, connected=False, seed=seed)
+        assert ari(labels, layers) > 0.8
 
 
 def test_classes_with_no_pattern_in_space_are_found_by_their_features():

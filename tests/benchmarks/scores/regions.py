@@ -23,7 +23,7 @@ LINKAGES = ("firstorder-singlelinkage", "fullorder-averagelinkage", "fullorder-w
 TEXT = """## Regions and tissue
 
 `feature_communities` is given the number of regions and nothing else. Each of its figures is the
-mean of five seeds.
+mean of five seeds. The three maps were in view when the search was designed.
 
 On three maps from libpysal, the score is the share of variance explained, with standardised
 columns and queen contiguity. Ward's method is scikit-learn's. The others are pygeoda's, with the
