@@ -267,6 +267,19 @@ def test_a_layout_changes_no_result_even_if_it_is_another_model_s(mode):
             assert np.array_equal(search(problem._replace(layout=layout), 0).labels, expected)
 
 
+@pytest.mark.parametrize("kind", ["plain", "signed"])
+@pytest.mark.parametrize("gamma", [0.03, 0.4])
+def test_shared_bounds_on_long_rows_leave_a_local_minimum(kind, gamma):
+    G, rng = nx.random_partition_graph([20] * 15, 0.7, 0.06, seed=0), np.random.default_rng(0)
+    if kind == "signed":
+        nx.set_edge_attributes(G, {edge: rng.normal(1, 1) for edge in G.edges}, "weight")
+    schedule = Schedule(shared_entries=1, shared_tier_entries=0, block_entries=1, narrowest_front=0)
+    problem = Problem(absolute_potts(convert.wrap(G).graph(), 1.0), gamma, schedule=schedule)
+    labels, energy = search(problem, 0)
+    assert energy == pytest.approx(dense_energy(pair_energies(G, gamma), labels))
+    assert_local_minimum(pair_energies(G, gamma), labels)
+
+
 def test_coupled_trials_beat_the_best_independent_one():
     A = diluted_lattice(60)
     single, best, coupled = (

@@ -41,13 +41,14 @@ cdef double forming_pressure(const Search* search) noexcept nogil:
 
 cdef int form_communities(Search* search, double pressure, Team team) except -1 nogil:
     """Move nodes, which start alone, while many do. The pair cost starts `pressure` times up."""
-    cdef double missing = search.missing
+    cdef double missing = search.missing, easing = search.schedule.easing
     cdef int32_t v
     search.missing *= pressure
     cdef int64_t moves = sweep_nodes(search, team, 0, 0, BLIND)
     for _ in range(search.schedule.forming_sweeps - 1):
-        if search.missing > missing and should_ease(search, moves):
-            scale_missing(search, max(missing, search.missing * search.schedule.easing), team)
+        if pressure > 1 and should_ease(search, moves):
+            pressure = pressure * easing if pressure * pow(easing, 1.5) > 1 else 1  # the nearer
+            scale_missing(search, missing * pressure, team)
             for v in range(search.tier.count):
                 search.margin[v] = -INFINITY
         elif not are_many(search, moves):
@@ -58,11 +59,8 @@ cdef int form_communities(Search* search, double pressure, Team team) except -1 
 
 cdef inline bint should_ease(const Search* search, int64_t moves) noexcept nogil:
     """Outside space, most links leave a small cluster, so a tier of them is as large as this."""
-    cdef const Tier* tier = search.tier
-    return search.irregular and (
-        moves > search.schedule.restless_share * tier.count
-        or tier.entries >= <int64_t>search.schedule.long_row * tier.count
-    )
+    cdef bint restless = moves > search.schedule.restless_share * search.tier.count
+    return search.irregular and (restless or has_long_rows(&search.schedule, search.tier))
 
 
 cdef void adopt_block(void* context, int b) noexcept nogil:

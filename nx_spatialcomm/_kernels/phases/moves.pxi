@@ -13,10 +13,6 @@ cdef enum:
 cdef double[3] WITH_SIGN = [-1.5, 0, 1.5]
 cdef double[3] WITH_SIZE = [0.5, 1, 0.5]
 
-# What a link adds to the least margin, likewise, if it leaves the community or stays inside.
-cdef double[2] HOLD_WITH_SIGN = [-0.5, 1]
-cdef double[2] HOLD_WITH_SIZE = [0.5, 0]
-
 cdef struct FollowUps:
     int32_t count
     int32_t node[MOST_FOLLOW_UPS + 1]
@@ -82,33 +78,6 @@ cdef inline bint try_move(
     search.margin[v] = min(-cost, 0)
     block.change += cost
     return True
-
-
-cdef inline bint is_held(Search* search, int32_t v, double allowed) noexcept nogil:
-    """Whether `v` would stay even if all its attractive links outward led to one community.
-
-    That takes a third as long to tell as its cheapest move, and is worth asking only in a
-    community much larger than its row. If so, `v` gets that margin.
-    """
-    cdef const Tier* tier = search.tier
-    cdef const int32_t* label = tier.label
-    cdef int32_t own = label[v], inside = 0
-    cdef int64_t e, start = tier.start[v], stop = tier.stop[v]
-    cdef double coupling, margin = 0
-    if search.ledger[own].size <= 2 * (stop - start):
-        return False
-    if tier.step:
-        for e in range(start, stop):
-            coupling, inside = tier.coupling[e], label[tier.neighbour[e]] == own
-            margin += HOLD_WITH_SIGN[inside] * coupling - HOLD_WITH_SIZE[inside] * fabs(coupling)
-    elif stop > start:
-        for e in range(start, stop):
-            inside += label[tier.neighbour[e]] == own
-        margin = inside * tier.coupling[0] - (stop - start - inside) * max(tier.coupling[0], 0)
-    margin -= own_repulsion(search, pressure_of(search, v), v)
-    if margin >= allowed:
-        search.margin[v] = margin
-    return margin >= allowed
 
 
 cdef inline int32_t unused_label(Search* search, Block* block, int32_t v) noexcept nogil:

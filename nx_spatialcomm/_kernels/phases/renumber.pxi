@@ -60,7 +60,7 @@ cdef int lay_out_tier(
     job.part_size = <int32_t*>memory.take(count + 1, sizeof(int32_t))
     job.rank, job.most_small_components = job.result, schedule.most_small_components
     job.widest_front = max(schedule.widest_front * count, schedule.narrowest_front)
-    job.long_rows = tier.entries >= <int64_t>schedule.long_row * count
+    job.long_rows = has_long_rows(schedule, tier)
     number_nodes(job, memory, team)
     team.share(rank_block, job, job.blocks)
     return 0 if is_in_place(job) else team.share(renumber_block, job, job.blocks)

@@ -191,6 +191,8 @@ cdef int64_t anneal(Search* search, Annealing annealing, Team team) except -1 no
     cdef int64_t i, moves = 0, sweeps = <int64_t>annealing.sweeps
     cdef double heat, hot = annealing.hot, cold = search.schedule.cold
     cdef double unit = typical_pair(search).attraction if sweeps else 0
+    if search.scattered and search.blocks > 1 and has_long_rows(&search.schedule, search.tier):
+        team.share(bound_block, search, search.blocks)
     for i in range(sweeps):
         heat = hot + (cold - hot) * (i + 0.5) / sweeps
         moves += sweep_nodes(search, team, unit * heat, 0, SELECTIVE)

@@ -100,6 +100,10 @@ cdef int allocate_search(Search* search, const Tier* finest, Memory memory) exce
     return 0
 
 
+cdef inline bint has_long_rows(const Schedule* schedule, const Tier* tier) noexcept nogil:
+    return tier.entries >= <int64_t>schedule.long_row * tier.count
+
+
 cdef inline bint is_pinned(const Tier* tier, int32_t v) noexcept nogil:
     return tier.pinned != NULL and tier.pinned[v]
 
