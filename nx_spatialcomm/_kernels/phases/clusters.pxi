@@ -134,6 +134,7 @@ cdef void grow_block(void* context, int b) noexcept nogil:
             continue
         if search.stop[0]:
             break
+        fetch_row(search, tier, v, label)
         # Neighbours in other communities add 0 to v's own cluster, which saves a branch.
         start, stop = tier.start[v], tier.stop[v]
         for e in range(start, stop):

@@ -121,6 +121,7 @@ cdef void contract_block(Contraction* job, int b, Sum* sums) noexcept nogil:
         sums[c].listed = True  # so the couplings inside the cluster never enter its row
         for i in range(first, last):
             v = job.members[i]
+            fetch_row(job.search, fine, v, parent)
             for e in range(fine.start[v], fine.stop[v]):
                 other = neighbour[end] = parent[fine_neighbour[e]]
                 end += 1 - sums[other].listed

@@ -133,6 +133,7 @@ cdef Piece inspect(
         pinned |= is_pinned(tier, v)
         pressure = pressure_of(search, v)
         piece.entries += tier.stop[v] - tier.start[v]
+        fetch_row(search, tier, v, label)
         # Whether a link leaves is a coin toss, so those that do are set aside without a branch.
         for e in range(tier.start[v], tier.stop[v]):
             u = neighbour[e]

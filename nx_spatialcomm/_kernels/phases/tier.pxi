@@ -2,6 +2,9 @@
 #
 # docs/architecture.md states what margins, drift and blocks guarantee.
 
+cdef enum:
+    CACHED_NODES = 1 << 18  # whose labels fill a core's own cache
+
 cdef double[2] AS_DOUBLE = [0, 1]   # a compiler would branch to convert a comparison
 
 cdef struct Tier:
@@ -106,6 +109,22 @@ cdef inline bint has_long_rows(const Schedule* schedule, const Tier* tier) noexc
 
 cdef inline bint is_pinned(const Tier* tier, int32_t v) noexcept nogil:
     return tier.pinned != NULL and tier.pinned[v]
+
+
+cdef inline void fetch_row(
+    const Search* search, const Tier* tier, int32_t v, const int32_t* values
+) noexcept nogil:
+    """Bring the values of a row's nodes into the cache, where they are likely to be far apart.
+
+    In a loop that does nothing else, the misses overlap.
+    """
+    cdef volatile int32_t fetched
+    cdef int32_t bits = 0
+    cdef int64_t e
+    if search.scattered and tier.count > CACHED_NODES:
+        for e in range(tier.start[v], tier.stop[v]):
+            bits |= values[tier.neighbour[e]]
+        fetched = bits  # no-cython-lint
 
 
 cdef inline double skew_at(const double* skews, int32_t i) noexcept nogil:
