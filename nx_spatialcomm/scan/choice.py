@@ -54,13 +54,16 @@ def _pieces_prevail(points: list[Point], best: Point) -> bool:
     """Whether the graph is in several large pieces, with no structure inside.
 
     Then `best` only tiles them, and so does the peak of modularity. Even a lattice stays in k tiles
-    until it pays to have k + 1, which `best` must outlast.
+    until it pays to have k + 1, which `best` must outlast. Pieces that repel, as an object in an
+    image does its background, are structure themselves, and `best` must last twice as long.
     """
     pieces, peak = points[0], points[highest(merits(points, MODULARITY))]
-    if not pieces.uncut or pieces.lopsided or peak.measures["persistence"] > LEAST_WIDTH / 2:
+    repel = pieces.measures.get("cut", 0) < 0
+    structured = not repel and peak.measures["persistence"] > LEAST_WIDTH / 2
+    if not pieces.uncut or pieces.lopsided or structured:
         return False
-    chance = math.log1p(best.typical_size / pieces.typical_size)
-    return not best.lasts or best.measures["persistence"] < LEAST_WIDTH + chance
+    needed = (LEAST_WIDTH + math.log1p(best.typical_size / pieces.typical_size)) * (1 + repel)
+    return not best.lasts or best.measures["persistence"] < needed
 
 
 def merits(points: list[Point], by: str) -> Floats:

@@ -30,7 +30,8 @@ def save(path: FilePath, result: object) -> None:
         It is used as given. The file is a ZIP archive of JSON and NumPy arrays, with no pickle.
     result : object
         A :class:`Scan`, :class:`Level`, :class:`PhaseDiagram`, :class:`Tracks`, sparse matrix,
-        partition, DataFrame or :class:`Particles`, or lists and dicts of them.
+        partition, DataFrame, :class:`SegmentationModel` or :class:`Particles`, or lists and dicts
+        of them.
 
     Examples
     --------

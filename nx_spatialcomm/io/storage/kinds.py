@@ -21,6 +21,7 @@ from ...convert.networkx_source import NetworkXSource
 from ...core import checks
 from ...core.arrays import Floats
 from ...core.information import Comparison
+from ...detect.segmentation.model import SegmentationModel
 from ...potts.decay import Decay
 from ...potts.hamiltonian import Terms
 from ...scan import Level, PhaseDiagram, Scan
@@ -221,4 +222,5 @@ KINDS = {
     "column": _of_type(pd.api.extensions.ExtensionArray, _column_parts, _column),
     "decay": _record(Decay),
     "significance": _record(Significance),
+    "segmentation_model": _record(SegmentationModel),
 }
