@@ -64,6 +64,8 @@ def search_level(
         add(more)
     points = with_stabilities(points, model)
     choice = choose(points, similarity, by, scorer.material)
+    if choice.point == 0 and span and points[0].uncut:  # a full solve here might still cut them
+        points[0] = replace(points[0], resolution=points[0].resolution / STEP)
     points[choice.point] = _solved(points[choice.point], choice.ranking, ensemble, scorer, workers)
     return points, choice
 
