@@ -36,6 +36,8 @@ from .detect.level import choose_level as choose_level
 from .detect.multilayer import multilayer_communities as multilayer_communities
 from .detect.overlaps import overlapping_communities as overlapping_communities
 from .detect.potts import potts_communities as potts_communities
+from .detect.segmentation.fitting.fit import fit_segmentation as fit_segmentation
+from .detect.segmentation.model import SegmentationModel as SegmentationModel
 from .detect.segmentation.parameters import image_scan as image_scan
 from .detect.segmentation.segment import segment_image as segment_image
 from .io.images import read_image as read_image

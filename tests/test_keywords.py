@@ -66,6 +66,7 @@ def call(name, G=None, **options):
     usual["image"] = np.random.default_rng(0).random((12, 12))
     special = GENERATORS | {
         "chain_resolution": {"G": G.subgraph(range(12))},
+        "fit_segmentation": {"images": [np.eye(12)], "labels": [np.eye(12)], "effort": 0.002},
         "force_chains": {"resolution": 1},
         "gravity_significance": {"draws": 2},
         "image_scan": {"backgrounds": [-0.1], "decays": [1], "reach": 1, "replicas": 2},
@@ -88,6 +89,8 @@ def content(result):
         return nx.to_dict_of_dicts(result), dict(result.nodes)
     if isinstance(result, sc.Level):
         return content(result.communities), result.resolution
+    if isinstance(result, sc.SegmentationModel):
+        return result.border_weights[0].tobytes()
     if isinstance(result, sc.Decay):
         return result.edges.tolist(), result.values.tolist()
     if isinstance(result, np.ndarray):
@@ -182,7 +185,7 @@ def solved(monkeypatch):
     return problems
 
 
-@pytest.mark.parametrize("name", having("effort"))
+@pytest.mark.parametrize("name", sorted(set(having("effort")) - {"fit_segmentation"}))
 def test_effort_reaches_the_solver(name, solved):
     call(name, effort=2, seed=1)
     unit = gravity._EFFORT if "gravity" in name else 1

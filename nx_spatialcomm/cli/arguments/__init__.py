@@ -7,7 +7,7 @@ from .detect import add_detect
 from .inputs import add_input
 from .paths import add_path
 from .search import add_search
-from .segment import add_segment
+from .segment import add_fit, add_segment
 
 PROGRAM = "nx-spatialcomm"
 
@@ -44,6 +44,7 @@ def parser() -> ArgumentParser:
         ("scan", _scan, "tabulate every scale, and how well replicas agree on it"),
         ("generate", _generate, "make a packing, a lattice or a planted graph"),
         ("segment", add_segment, "divide an image into regions, and save an overlay"),
+        ("fit", add_fit, "fit a model for `segment` to a few labelled images"),
         ("demo", _demo, "pack discs, scan them, and save a picture"),
     ]:
         command = commands.add_parser(name, help=summary, description=summary)
