@@ -37,6 +37,7 @@ _IGRAPH_METHODS: dict[str, Callable[..., Any]] = {
     "resolution_scan": resolution_scan,
     "phase_diagram": phase_diagram,
 }
+_NETWORKX_ONLY: tuple[Callable[..., Any], ...] = (compare_partitions, multilayer_communities)
 _WITHOUT_DEFAULT_WEIGHTS = (
     geometric_communities,
     geometric_modularity,
@@ -65,7 +66,7 @@ def register() -> None:
     """
     import networkx as nx
 
-    for function in (*_IGRAPH_METHODS.values(), compare_partitions, multilayer_communities):
+    for function in (*_IGRAPH_METHODS.values(), *_NETWORKX_ONLY):
         setattr(nx.community, function.__name__, function)
     if find_spec("igraph"):
         import igraph
