@@ -72,32 +72,35 @@ cdef class Lookup:
         cdef int64_t wide = (self.grid.cell(at.x + radius) - x) & mask
         cdef int64_t deep = (self.grid.cell(at.y + radius) - y) & mask
         cdef int64_t high = (self.grid.cell(at.z + radius) - z) & mask
-        cdef int64_t i, j, k, bucket, place
+        cdef int64_t j, k, bucket, last, place
+        cdef const int32_t* starts = &self.grid.starts[0]
         cdef Vector offset
         cdef Point* point
         if self.grid.flat:
             z = high = 0
+        # Cells further apart than neighbours may share a bucket, which is then visited twice.
+        cdef bint narrow = max(wide, deep, high) < 3
         for k in range(z, z + high + 1):
             for j in range(y, y + deep + 1):
-                for i in range(x, x + wide + 1):
-                    bucket = (i + j * self.grid.stride_y + k * self.grid.stride_z) & mask
-                    for place in range(self.grid.starts[bucket], self.grid.starts[bucket + 1]):
+                bucket = (x + j * self.grid.stride_y + k * self.grid.stride_z) & mask
+                last = bucket + wide + 1
+                while last > 0:  # twice if the row wraps around the table
+                    for place in range(starts[bucket], starts[min(last, mask + 1)]):
                         point = self.grid.points + place
-                        offset = Vector(point.x - at.x, point.y - at.y, point.z - at.z)
+                        offset = moved(position(point), -1, at)
                         if dot(offset, offset) > radius * radius:
                             continue
-                        # Cells may share a bucket, which is then visited twice.
-                        if (
-                            (kind == ANY or self.species[place] == kind)
-                            and self.grid.cell(point.y) == j & mask
+                        if (kind == ANY or self.species[place] == kind) and (
+                            narrow
+                            or self.grid.cell(point.y) == j & mask
                             and self.grid.cell(point.z) == k & mask
-                            and self.grid.cell(point.x) == i & mask
                         ):
                             found.places[found.count] = <int32_t>place
                             found.offsets[found.count] = offset
                             found.count += 1
                             if found.count == found.capacity:
                                 return
+                    bucket, last = 0, last - mask - 1
 
     cdef int32_t step(
         self, int32_t place, Vector by, double tolerance, bint alike, Vector* offset

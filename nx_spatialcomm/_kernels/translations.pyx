@@ -13,6 +13,7 @@ from .team cimport Team
 
 cdef enum:
     MOST_NEAR = 128
+    SURROUNDED = 3  # a particle that so many others have since looked about has no new neighbours
     TRIES = 2  # how often one flood tests a particle
 
 cdef struct Basis:
@@ -87,7 +88,7 @@ cdef class Floods:
     cdef Lookup lookup
     cdef readonly object owners, fits, bases
     cdef int32_t[::1] owner, tried, sure, unsure
-    cdef uint8_t[::1] fit, misses
+    cdef uint8_t[::1] fit, misses, seen
     cdef float[:, :, ::1] measured, expected
     cdef readonly int32_t count
     # The flood under way.
@@ -101,7 +102,7 @@ cdef class Floods:
         self.lookup = lookup
         self.owner = self.owners = np.full(size, -1, np.int32)
         self.fit = self.fits = np.zeros(size, bool)
-        self.misses = np.zeros(size, np.uint8)
+        self.misses, self.seen = np.zeros((2, size), np.uint8)
         self.measured = self.bases = np.zeros((size, 3, 3), np.float32)
         self.expected = np.zeros((size, 3, 3), np.float32)
         self.tried, self.sure, self.unsure = np.zeros((3, size), np.int32)
@@ -138,12 +139,14 @@ cdef class Floods:
         self.inverse_metric = np.linalg.inv(np.inner(basis, basis))
         np.asarray(self.expected)[seed, :self.rank] = basis
         measured[seed], self.owner[seed], self.fit[seed] = expected[seed], flood, True
-        self.sure[0], self.misses[seed] = seed, 0
+        self.sure[0], self.misses[seed], self.seen[seed] = seed, 0, 0
         with nogil:
             while size < most and (sure < sure_end or unsure < unsure_end):
                 team.check()
                 if sure < sure_end:
                     place, sure = self.sure[sure], sure + 1
+                    if self.seen[place] >= SURROUNDED:
+                        continue
                 else:
                     place, unsure = self.unsure[unsure], unsure + 1
                 self.lookup.search(
@@ -154,6 +157,7 @@ cdef class Floods:
                 )
                 for i in range(near.count):
                     other = places[i]
+                    self.seen[other] += 1
                     if self.fit[other] and (self.owner[other] == flood or not self.misses[other]):
                         continue
                     if self.tried[other] == TRIES * (flood + 1):
@@ -167,7 +171,7 @@ cdef class Floods:
                     if self.fit[other] and not 0 <= misses < self.misses[other]:
                         continue
                     measured[other], expected[other], self.owner[other] = found, passed, flood
-                    self.fit[other], self.misses[other] = misses >= 0, misses
+                    self.fit[other], self.misses[other], self.seen[other] = misses >= 0, misses, 0
                     if misses == 0:
                         self.sure[sure_end], sure_end = other, sure_end + 1
                     elif misses > 0:

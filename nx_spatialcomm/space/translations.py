@@ -75,6 +75,18 @@ class Lattice(NamedTuple):
         return float(np.linalg.norm(self.basis, axis=1).max())
 
 
+class Scope(NamedTuple):
+    """How far to look for a lattice."""
+
+    #: In spacings.
+    longest: float = LONGEST
+    #: The shortest vectors that pass may only nearly repeat the crystal. Truer ones are sought up
+    #: to this multiple of their length, and up to a length that is known to occur in the sample.
+    further: float = 2.2
+    known: float = 0.0
+    matchings: tuple[Matching, ...] = tuple(Matching)
+
+
 class Sites(NamedTuple):
     """Particles, sorted for looking up which lies at a given place."""
 
@@ -131,30 +143,28 @@ class Sites(NamedTuple):
         ends, offsets = self.lookup.steps(self.places[rows], _in_3d(vectors), tolerance)
         return np.where(ends < 0, ends, self.rows[ends]), offsets[..., : self.dimensions]
 
-    def lattice_at(
-        self, row: int, longest: float = LONGEST, further: float = 2.2, known: float = 0.0
-    ) -> Lattice | None:
-        """Return the lattice about a particle, if it has one within `longest` spacings.
-
-        The shortest vectors that pass may only nearly repeat the crystal. Truer ones are sought up
-        to `further` times their length, and up to a length that is `known` to occur in the sample.
-        """
+    def lattice_at(self, row: int, scope: Scope = Scope()) -> Lattice | None:  # noqa: B008
+        """Return the lattice about a particle, if it has one."""
+        longest, further, known, matchings = scope
         place = self.places[row]
         spacing = self.distance_to(place, _CLOSE_PACKED[self.dimensions], self.spacing)
         # Most cells are small, and a short look is far cheaper.
-        for radius in sorted({min(NEAR, longest) * spacing, longest * spacing}):
+        radii = [min(max(NEAR * spacing, known), longest * spacing), longest * spacing]
+        for look in range(1 + (radii[0] < radii[1])):
+            radius = radii[look]
             places, vectors = self.lookup.around(place, radius, _MOST_AROUND)
             if not _PATCH[self.dimensions] <= len(places) < _MOST_AROUND:
                 continue
             order = np.argsort(np.einsum("ij,ij->i", vectors, vectors))
             places, vectors = places[order], vectors[order]
             rank = 2 if self.dimensions == 2 or _is_film(vectors, spacing) else 3
-            for matching in Matching if self.mixed else [Matching.POSITIONS]:
+            for matching in matchings if self.mixed else [Matching.POSITIONS]:
                 probe = _Probe.of(self, place, places, vectors, matching, rank, known)
                 lattice, wanted = probe.lattice(further, known)
-                if lattice and (wanted < radius or radius == longest * spacing):
+                if lattice and (wanted < radius or radius == radii[1]):
                     return lattice._replace(basis=lattice.basis[:, : self.dimensions])
                 if lattice:
+                    radii[1] = min(radii[1], 1.2 * wanted)
                     break
         return None
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._kernels import translations
 from ...core import tasks
-from ..translations import LONGEST, Lattice, Matching, Sites
+from ..translations import LONGEST, NEAR, Lattice, Matching, Scope, Sites
 
 #: A cell that nearly repeats gives the orientation as well as a far larger one, and nearer to a
 #: boundary. So truer translations are sought up to this multiple only.
@@ -19,6 +19,8 @@ FURTHER = 1.6
 #: A lattice is taken from the best of so many particles about its seed. One at the edge of a grain
 #: can miss a translation, or take for one a vector that only nearly is.
 _SECOND_OPINIONS = 4
+#: A cell whose volume is within this share of one that was so chosen needs none.
+_SAME_CELL = 0.08
 #: A flood's tolerance, over the root mean square of what its seed's patch was off by.
 _TOLERANCE = 2.2
 #: As a share of the probe's tolerance, it is never below the first of these. Below the second,
@@ -30,10 +32,8 @@ _JOINED = {2: 8, 3: 16}
 _SEED_SPACING = 12
 #: A flood holds a place if this share of the particles about it fit.
 _HELD = 0.45
-#: After so many seeds have failed, cells far larger than any so far are no longer sought.
-_PATIENCE = 100
-#: Seeding ends when this many have failed, and one more for each so many particles.
-_FAILURES, _PARTICLES_PER_FAILURE = 500, 300
+#: One seed in so many seeks any lattice at all, and seeding ends once so many have failed in a row.
+_THOROUGH, _PATIENCE = 8, 400
 
 
 class Floods:
@@ -45,11 +45,18 @@ class Floods:
         self.lattices: list[Lattice] = []
         #: For each, the distance within which its particles are neighbours.
         self.cutoffs: list[float] = []
+        #: The longest translation so far.
+        self.known = 0.0
+        self.matchings: set[Matching] = set()
 
-    def probe(self, place: int, longest: float = LONGEST) -> Lattice | None:
-        """Seek a lattice. A slab of a polytype has a small cell, so look as far as any so far."""
-        known = max((lattice.length for lattice in self.lattices if lattice.even), default=0.0)
-        return self.sites.lattice_at(self.sites.rows[place], longest, FURTHER, 1.1 * known)
+    def probe(self, place: int, thorough: bool = True) -> Lattice | None:
+        """Seek any lattice if `thorough`, or else only one like those so far, which is quicker."""
+        scope = Scope(LONGEST, FURTHER, 1.1 * self.known)
+        if not thorough:
+            longest = min(max(1.25 * self.known / self.sites.spacing, NEAR), LONGEST)
+            matchings = tuple(matching for matching in Matching if matching in self.matchings)
+            scope = scope._replace(longest=longest, matchings=matchings)
+        return self.sites.lattice_at(self.sites.rows[place], scope)
 
     def add(self, place: int, lattice: Lattice, most: int | None = None) -> int:
         """Spread a lattice from a particle, and return how many it takes, up to about `most`."""
@@ -68,6 +75,8 @@ class Floods:
         most = most or len(sites.rows)
         self.lattices.append(lattice)
         self.cutoffs.append(cutoff)
+        self.matchings.add(lattice.matching)
+        self.known = max(self.known, lattice.even * lattice.length)
         return tasks.run(
             lambda team: self.state.add(
                 place, basis, tolerance, misses, cutoff, *species, most, team
@@ -78,16 +87,19 @@ class Floods:
 
     def fill(self, seeds: list[int]) -> None:
         """Flood every crystal of the sample, starting with those at `seeds`."""
-        count, failures, longest = len(self.sites.rows), 0, 0.0
+        count, failures, last_success = len(self.sites.rows), 0, 0
+        volumes: list[float] = []
         scattered = np.random.default_rng(0).choice(count, count // _SEED_SPACING, replace=False)
         for place in [*seeds, *scattered.tolist()]:
             if self._taken(place):
                 continue
-            limit = LONGEST if failures < _PATIENCE else min(longest, LONGEST)
-            if lattice := self.probe(place, limit):
-                self.add(*self.surest(place, lattice, limit))
-                longest = max(longest, 1.5 * self.lattices[-1].length / self.sites.spacing, 2.0)
-            elif (failures := failures + 1) > _FAILURES + count / _PARTICLES_PER_FAILURE:
+            if lattice := self.probe(place, not self.lattices or failures % _THOROUGH == _THOROUGH - 1):
+                if not (lattice.even and np.isclose(volumes, lattice.volume, _SAME_CELL).any()):
+                    place, lattice = self.surest(place, lattice)
+                    volumes.append(lattice.volume)
+                if self.add(place, lattice) > _SEED_SPACING:
+                    last_success = failures
+            elif (failures := failures + 1) > last_success + _PATIENCE:
                 break
 
     def _taken(self, place: int) -> bool:
@@ -98,14 +110,14 @@ class Floods:
         near, _ = sites.lookup.around(place, 1.5 * sites.spacing, 200)
         return bool(np.count_nonzero(state.fits[near]) > _HELD * len(near))
 
-    def surest(self, place: int, lattice: Lattice, longest: float = LONGEST) -> tuple[int, Lattice]:
+    def surest(self, place: int, lattice: Lattice) -> tuple[int, Lattice]:
         """Move from a seed towards where its lattice fits best."""
         sites, rng = self.sites, np.random.default_rng(place)
         for _ in range(_SECOND_OPINIONS):
             near, _ = sites.around(sites.rows[place], 2 * sites.spacing)
             row = int(rng.choice(near))
             if not self.state.fits[sites.places[row]]:
-                other = self.probe(sites.places[row], longest)
+                other = self.probe(sites.places[row])
                 if other and other.misfit < lattice.misfit:
                     place, lattice = int(sites.places[row]), other
         return place, lattice

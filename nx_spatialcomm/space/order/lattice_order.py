@@ -28,6 +28,8 @@ _LENGTH = 2.0
 _ORDERED = 0.6
 #: Two bases are of one lattice if they differ by less than this strain and turn.
 _STRAIN, _TURN = 0.06, math.radians(25)
+#: A flood's basis at a border is the median of so many particles'.
+_SAMPLED = 21
 
 
 def lattice_order(geometry: Geometry, floods: Floods, workers: int | None) -> OrderField:
@@ -88,26 +90,28 @@ def _families(
 
     Returns each flood's family, and the matrix that takes its bases to that family's, rescaled.
     """
-    count, changes = len(floods.lattices), {}
-    first, second = borders
-    _, pairs = np.unique(owners[first].astype(np.int64) * count + owners[second], False, True)
-    misfits = []
-    for rows in members(pairs.astype(np.int32)):
-        i, j = int(owners[first[rows[0]]]), int(owners[second[rows[0]]])
-        rank = len(floods.lattices[i].basis)
-        if rank == len(floods.lattices[j].basis):
-            a, b = (
-                np.median(bases[side[rows], :rank, :rank], axis=0).astype(float) for side in borders
-            )
-            if found := _change_of_basis(a, b):
-                changes[i, j], changes[j, i] = found[0], np.linalg.inv(found[0])
-                misfits.append((found[1] + 1e-9, i, j))
-    weights, i_s, j_s = np.reshape(misfits, (-1, 3)).T
-    links = coo_array((weights, (i_s.astype(np.int32), j_s.astype(np.int32))), (count, count))
+    count, ranks = len(floods.lattices), np.array([len(each.basis) for each in floods.lattices])
+    keys = owners[borders[0]].astype(np.int64) * count + owners[borders[1]]
+    order = np.argsort(keys, kind="stable")
+    pairs, starts, lengths = np.unique(keys[order], return_index=True, return_counts=True)
+    i, j = np.divmod(pairs, count)
+    sampled = order[starts[:, None] + lengths[:, None] * np.arange(_SAMPLED) // _SAMPLED]
+    a, b = (np.median(bases[side[sampled]], axis=1).astype(float) for side in borders)
+    changes, turns = {}, np.full(len(pairs), np.inf)
+    for rank in (2, 3):
+        alike = np.flatnonzero((ranks[i] == rank) & (ranks[j] == rank))
+        found, turns[alike] = _changes_of_basis(a[alike, :rank, :rank], b[alike, :rank, :rank])
+        for pair, change in zip(alike, found, strict=True):
+            if turns[pair] < _TURN:
+                changes[i[pair], j[pair]], changes[j[pair], i[pair]] = change, np.linalg.inv(change)
+
     # Around a loop of boundaries the changes may not agree, so the closest fits are trusted.
-    tree = csgraph.minimum_spanning_tree(links)
+    near = turns < _TURN
+    ends = i[near].astype(np.int32), j[near].astype(np.int32)
+    tree = csgraph.minimum_spanning_tree(coo_array((turns[near] + 1e-9, ends), (count, count)))
     families = csgraph.connected_components(tree, directed=False)[1].astype(np.int32)
-    scalings = [_rescaling(lattice.basis) for lattice in floods.lattices]
+    # The inverse of the metric's Cholesky factor makes a basis orthonormal.
+    scalings = [np.linalg.inv(np.linalg.cholesky(np.inner(each.basis, each.basis))) for each in floods.lattices]
     for family in members(families):
         if len(family) > 1:
             order, parents = csgraph.breadth_first_order(tree, family[0], directed=False)
@@ -116,26 +120,20 @@ def _families(
     return families, scalings
 
 
-def _rescaling(basis: Floats) -> Floats:
-    """Return the matrix that makes a basis orthonormal."""
-    return np.asarray(np.linalg.inv(np.linalg.cholesky(basis @ basis.T)), np.float64)
-
-
-def _change_of_basis(a: Floats, b: Floats) -> tuple[Floats, float] | None:
-    """Return M such that M b is nearly a, if the two are of one lattice, and the turn left."""
-    if (
-        np.linalg.det(a @ a.T) < np.linalg.det(b @ b.T) / 2
-    ):  # only a larger cell is whole in another
-        found = _change_of_basis(b, a)
-        return found and (np.linalg.inv(found[0]), found[1])
-    # For each edge of a, the lattice vectors of b about it. Their length counts more than their way.
-    wholes = np.rint(a @ np.linalg.pinv(b))[:, None] + list(product((-1, 0, 1), repeat=len(a)))
-    vectors = wholes @ b
-    stretches = np.linalg.norm(a, axis=1)[:, None] - np.linalg.norm(vectors, axis=2)
-    costs = np.square(a[:, None] - vectors).sum(axis=2) + (stretches * _TURN / _STRAIN) ** 2
-    change = wholes[np.arange(len(a)), costs.argmin(axis=1)]
-    scaling = _rescaling(a)
-    moved = scaling @ change @ b
-    turn = float(np.linalg.norm(moved - scaling @ a)) / math.sqrt(2)
-    alike = abs(np.linalg.svd(moved, compute_uv=False) - 1).max() < _STRAIN and turn < _TURN
-    return (change, turn) if alike else None
+def _changes_of_basis(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """For each pair of bases, return the M for which M b is most nearly a, and the turn that is
+    left, which is infinite unless the two are of one lattice."""
+    # Only the larger cell's edges are whole in the other's.
+    swap = (abs(np.linalg.det(a)) < abs(np.linalg.det(b)) / 1.5)[:, None, None]
+    a, b = np.where(swap, b, a), np.where(swap, a, b)
+    # Try the lattice vectors of b about each edge of a. Their length counts more than their way.
+    steps = np.array(list(product((-1, 0, 1), repeat=a.shape[1])))
+    wholes = np.rint(a @ np.linalg.pinv(b))[:, :, None] + steps
+    vectors, edges = wholes @ b[:, None], a[:, :, None]
+    stretches = np.linalg.norm(edges, axis=3) - np.linalg.norm(vectors, axis=3)
+    costs = np.square(edges - vectors).sum(axis=3) + (stretches * _TURN / _STRAIN) ** 2
+    changes = np.take_along_axis(wholes, costs.argmin(axis=2)[..., None, None], 2)[:, :, 0]
+    deformations = np.linalg.pinv(a) @ changes @ b
+    turns = np.linalg.norm(deformations - np.eye(a.shape[1]), axis=(1, 2)) / math.sqrt(2)
+    strained = (abs(np.linalg.svdvals(deformations) - 1) > _STRAIN).any(axis=1)
+    return np.where(swap, np.linalg.pinv(changes), changes), np.where(strained, np.inf, turns)

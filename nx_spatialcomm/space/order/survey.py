@@ -13,7 +13,7 @@ import numpy as np
 from ..._kernels import domains
 from ...core.arrays import Labels
 from ..geometry import Geometry
-from ..translations import LONGEST, NEAR, Lattice, Sites
+from ..translations import LONGEST, NEAR, Lattice, Scope, Sites
 from .bonds import Shells
 from .field import OrderField
 from .floods import FURTHER, Floods
@@ -53,7 +53,7 @@ def _unread_crystal(sites: Sites, field: OrderField) -> int | None:
     for place, thorough in _probes(field, lambda: explained):
         if floods and floods.state.owners[place] >= 0:
             continue
-        lattice = sites.lattice_at(sites.rows[place], LONGEST if thorough else NEAR, FURTHER)
+        lattice = sites.lattice_at(sites.rows[place], Scope(LONGEST if thorough else NEAR, FURTHER))
         if lattice is None:
             continue
         if _is_read(sites, field, place, lattice):
