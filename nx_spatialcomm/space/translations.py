@@ -123,7 +123,7 @@ class Sites(NamedTuple):
         sample = np.random.default_rng(0).integers(count, size=min(count, _SAMPLE))
         k, start = _CLOSE_PACKED[dimensions], 2 * float(np.median(reach))
         spacings = [sites.distance_to(place, k, start) for place in sample]
-        return sites._replace(spacing=float(np.median(spacings)))
+        return sites._replace(spacing=float(np.median(spacings or [start])))
 
     def distance_to(self, place: int, k: int, guess: float) -> float:
         """Return that to the `k`th neighbour, or four times the `guess` if it is further."""

@@ -15,6 +15,8 @@ import nx_spatialcomm as sc
 from nx_spatialcomm._kernels.bond_order import mean_harmonics
 from nx_spatialcomm.generators.crystals import CRYSTALS
 
+pytestmark = pytest.mark.filterwarnings("error::nx_spatialcomm.UnstablePartitionWarning")
+
 
 def polycrystal(n, grains, **options):
     options = {"noise": 0.05, "seams": "closed"} | options
@@ -136,6 +138,41 @@ def test_the_melt_around_a_nucleus_comes_out_alone(lattice):
 )
 def test_a_stacking_fault_lies_within_its_grain(sequence):
     assert not sc.grain_communities(stacked(sequence)[0], seed=0).any()
+
+
+@pytest.mark.parametrize(("hexagonal", "count"), [("CBCB", 1), ("CB" * 6, 3)])
+def test_a_hexagonal_slab_is_a_fault_if_thin_and_a_phase_if_thick(hexagonal, count):
+    sites, _ = stacked("ABCABCAB" + hexagonal + "CABCABCA")
+    assert len(grain_sizes(sc.grain_communities(sites, seed=0))) == count
+
+
+@pytest.mark.parametrize("shells", [9, 11])
+def test_an_icosahedron_is_twenty_twins(shells):
+    cluster = pytest.importorskip("ase.cluster").Icosahedron("Cu", shells)
+    assert len(grain_sizes(sc.grain_communities(cluster, seed=0))) == 20
+
+
+def test_crystals_that_touch_at_a_point_are_two_grains():
+    sites = CRYSTALS["fcc"].ball(12)
+    sites -= sites[np.linalg.norm(sites, axis=1).argmin()]
+    sites = sites[abs(sites[:, 2]) >= abs(sites[:, :2]).sum(axis=1) - 1e-6]
+    assert len(grain_sizes(sc.grain_communities(shaken(sites, 0.02), seed=0))) == 2
+
+
+def test_a_small_grain_of_a_warm_polycrystal_is_kept():
+    A = polycrystal(6000, 8, noise=0.06, unequal=True, seed=3)
+    assert len(grain_sizes(sc.grain_communities(A, seed=1))) == 8
+
+
+def test_a_heap_of_coincident_particles_is_no_grain():
+    gas = np.random.default_rng(0).random((3000, 3))
+    assert not grain_sizes(sc.grain_communities(np.r_[gas, np.full((1500, 3), 0.5)], seed=0))
+
+
+def test_clustered_points_get_few_bonds_each():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(10_000, 3)) * rng.lognormal(0, 2, (10_000, 1))
+    assert sc.orientation_graph(points, create_using=csr_array).nnz < 30 * len(points)
 
 
 def test_twins_are_two_grains_at_60_degrees():
@@ -264,14 +301,20 @@ def test_orientation_weights_attract_within_grains_and_repel_across():
 
 @pytest.mark.parametrize(
     ("name", "target"),
-    [(name, 0.99) for name in ["cu_1000K", "cu_textured", "fe_600K", "mg_300K", "si_600K"]]
-    + [("lj2d_warm", 0.97), ("cu_nuclei", 0.97)],
+    [(name, 0.998) for name in ["cu_1000K", "fe_600K", "mg_300K", "si_600K", "cu_nuclei"]]
+    + [("cu_textured", 0.994), ("lj2d_warm", 0.999)],
 )
 def test_simulated_polycrystals(real_data, name, target):
     atoms = sc.read_particles(real_data / "grains" / f"{name}.dump.gz")
     labels, core = sc.grain_communities(atoms, seed=0), atoms.columns["core"] == 1
     labels[np.bincount(labels)[labels] == 1] = -1
     assert adjusted_rand_score(atoms.columns["planted"][core], labels[core]) >= target
+    assert labels.max() <= atoms.columns["planted"].max()
+
+
+def test_a_2d_glass_has_no_lattice(real_data):
+    glass = next(iter(sc.read_trajectory(real_data / "glass" / "binary2d_triclinic.atom")))
+    assert sum(grain_sizes(sc.grain_communities(glass, seed=0))) < 0.01 * len(glass)
 
 
 def test_a_simulated_glass_has_no_grain(real_data):
@@ -284,3 +327,17 @@ def test_seeds_agree_on_real_packings(real_data, name):
     particles = sc.read_particles(real_data / name)
     first, *others = (sc.grain_communities(particles, seed=seed) for seed in range(3))
     assert min(adjusted_rand_score(first, other) for other in others) >= 0.98
+
+
+def test_faulted_slabs_of_compressed_copper_are_no_grains(real_data):
+    copper = np.load(real_data / "crystals" / "copper_compressed.npz")
+    labels = sc.grain_communities(copper["positions"], box=copper["box"], seed=0)
+    assert len(grain_sizes(labels)) == 2
+
+
+def test_a_quench_is_split_into_its_twins_with_a_warning(real_data):
+    quench = np.load(real_data / "crystals" / "quench.npz")
+    with pytest.warns(sc.UnstablePartitionWarning, match="another seed"):
+        labels = sc.grain_communities(quench["positions"], box=quench["box"], seed=0)
+    known = quench["labels"] >= 0
+    assert adjusted_rand_score(quench["labels"][known], labels[known]) >= 0.85

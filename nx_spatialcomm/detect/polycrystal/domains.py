@@ -23,6 +23,8 @@ class Domains:
     #: For each, how many particles its patches had, then the sum of their vectors. The particles
     #: that join later are of boundaries, which would blur its orientation.
     sums: Floats
+    #: Their `adjacency`, where the step that made them knows it.
+    borders: Regions | None = None
 
     @cached_property
     def sizes(self) -> Floats:
@@ -47,6 +49,8 @@ class Domains:
     @cached_property
     def adjacency(self) -> Regions:
         """The size and summed vector of each, and the bonds between each adjacent pair."""
+        if self.borders is not None:
+            return self.borders
         first, second, bonds = self.field.crossings(self.labels)
         regions = Regions(np.c_[self.sizes, self.sums[:, 1:]], first, second, bonds[:, None])
         return regions.merged(np.arange(len(self.sums), dtype=np.int32))
@@ -66,12 +70,12 @@ class Domains:
         """Return the `sources`, and the `candidates` within `hops` of one through each other."""
         return domains.near(*self.field.shell[:2], sources, _nodes(candidates), hops)
 
-    def renamed(self, names: Labels) -> "Domains":
+    def renamed(self, names: Labels, borders: Regions | None = None) -> "Domains":
         """Join those that get the same name, and loosen those that get -1."""
         sums = np.zeros((names.max(initial=-1) + 2, self.sums.shape[1]))
         np.add.at(sums, names, self.sums)
         labels = np.append(names.astype(np.int32), np.int32(-1)).take(self.labels)
-        return Domains(self.field, labels, sums[:-1])
+        return Domains(self.field, labels, sums[:-1], borders)
 
     def without(self, which: Flags) -> "Domains":
         return self.renamed(np.where(which, -1, np.cumsum(~which) - 1))

@@ -11,8 +11,9 @@ from ...potts.merging import Regions, merge_in_rounds
 from ...space.order import OrderField
 from .domains import Domains
 
-#: The γ of patches of some dozens of particles, which no low-angle boundary runs through.
-_RESOLUTION = 0.008
+#: The γ of patches of some dozens of particles, which no low-angle boundary runs through. The
+#: smaller ones depend less on the seed, and the larger merge sooner.
+_RESOLUTION = {solver.Mode.FULL: 0.008, solver.Mode.DRAFT: 0.004}
 #: Bonds that the patches' search may visit. A small sample gets a search so thorough that the seed
 #: hardly matters, and a large one, in which no single patch matters, a draft.
 _BUDGET = 300_000
@@ -73,7 +74,7 @@ def patches(field: OrderField, seed: int, whole: int) -> Domains:
     model = absolute_potts(field.couplings(attractive=True), 1.0)
     effort = min(_BUDGET * len(field.places) // (whole * model.size), _MOST_EFFORT)
     mode = solver.Mode.FULL if effort else solver.Mode.DRAFT
-    problem = solver.Problem(model, _RESOLUTION, max(effort, 1), mode=mode)
+    problem = solver.Problem(model, _RESOLUTION[mode], max(effort, 1), mode=mode)
     labels = solver.search(problem, seed, workers=field.workers).labels
     kept = np.bincount(labels) > 1
     labels = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)[labels]
@@ -93,7 +94,8 @@ def merged(found: Domains, min_angle: float, seed: int) -> Domains:
         point = np.minimum(smaller / 8, _POINT_CONTACT[found.field.dimensions])
         return np.where(regions.lengths > point, margins, np.minimum(margins, 0))
 
-    return found.renamed(merge_in_rounds(regions, affinities, _STAGES, seed)[1])
+    regions, names = merge_in_rounds(regions, affinities, _STAGES, seed)
+    return found.renamed(names, regions)
 
 
 def faults(found: Domains) -> Flags:

@@ -33,7 +33,7 @@ _SEED_SPACING = 12
 #: A flood holds a place if this share of the particles about it fit.
 _HELD = 0.45
 #: One seed in so many seeks any lattice at all, and seeding ends once so many have failed in a row.
-_THOROUGH, _PATIENCE = 8, 400
+_THOROUGH, _PATIENCE = 16, 400
 
 
 class Floods:
@@ -85,15 +85,17 @@ class Floods:
             workers=1,
         )
 
-    def fill(self, seeds: list[int]) -> None:
-        """Flood every crystal of the sample, starting with those at `seeds`."""
+    def fill(self, seed: int) -> None:
+        """Flood every crystal of the sample, starting with that at `seed`."""
         count, failures, last_success = len(self.sites.rows), 0, 0
         volumes: list[float] = []
         scattered = np.random.default_rng(0).choice(count, count // _SEED_SPACING, replace=False)
-        for place in [*seeds, *scattered.tolist()]:
+        for place in [seed, *scattered.tolist()]:
             if self._taken(place):
                 continue
-            if lattice := self.probe(place, not self.lattices or failures % _THOROUGH == _THOROUGH - 1):
+            if lattice := self.probe(
+                place, not self.lattices or failures % _THOROUGH == _THOROUGH - 1
+            ):
                 if not (lattice.even and np.isclose(volumes, lattice.volume, _SAME_CELL).any()):
                     place, lattice = self.surest(place, lattice)
                     volumes.append(lattice.volume)

@@ -20,17 +20,21 @@ _SPREADING = 100
 
 def moments(degrees: Offsets, bonds: NDArray[np.float32]) -> Floats:
     """Return the sum, over each particle's bonds, of a bond's direction times its transpose."""
-    units = bonds / np.maximum(np.linalg.norm(bonds, axis=1, keepdims=True), np.float32(1e-30))
+    units = bonds.astype(np.float64)
+    units /= np.sqrt(np.einsum("ij,ij->i", units, units)).clip(1e-300)[:, None]
     products = (units[:, :, None] * units[:, None]).reshape(-1, 9)
     starts = np.append(0, np.cumsum(degrees))
-    sums = csr_array((np.ones(len(bonds)), np.arange(len(bonds)), starts)) @ products
+    sums = (
+        csr_array((np.ones(len(bonds)), np.arange(len(bonds)), starts), (len(degrees), len(bonds)))
+        @ products
+    )
     return np.reshape(sums, (-1, 3, 3))
 
 
 def are_flat(moments: Floats) -> bool:
-    """Whether the bonds of most of these particles lie in a plane."""
+    """Whether the bonds of three in four of these particles lie in a plane."""
     values = np.linalg.eigvalsh(moments)
-    return 2 * np.count_nonzero(values[:, 0] < _FLAT * values.sum(axis=1)) > len(values)
+    return np.count_nonzero(values[:, 0] < _FLAT * values.sum(axis=1)) > 0.75 * len(values)
 
 
 def unrolled(shell: Graph, bonds: NDArray[np.float32]) -> NDArray[np.float32]:

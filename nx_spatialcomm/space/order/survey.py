@@ -5,7 +5,8 @@ where all sites are alike and no orientation passes for another. Probes look for
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -19,14 +20,11 @@ from .field import OrderField
 from .floods import FURTHER, Floods
 from .lattice_order import lattice_order
 
-#: Probes go to so many ordered particles at random, and to one more for each so many of the sample.
-_PROBES, _PARTICLES_PER_PROBE = 10, 50_000
-#: They also go to one in so many of those that have no order near them, within limits.
-_DISORDERED_PER_PROBE, _FEWEST_PROBES, _MOST_PROBES = 400, 4, 300
-#: Only so many of each kind seek a large cell, which is slow and belongs to a large crystal.
-_THOROUGH = 4
-#: While no crystal at all has been found, more follow: one for so many particles, up to a limit.
-_PARTICLES_PER_LAST_PROBE, _LAST_PROBES = 100, 60
+#: So many probes of each kind seek a large cell, which is slow and belongs to a large crystal.
+_THOROUGH = 3
+#: For each kind of probe: the fewest, how many particles get one more, and the most.
+_ANYWHERE, _ORDERED, _DISORDERED = (3, math.inf, 3), (7, 50_000, 300), (4, 400, 300)
+_LAST = 0, 100, 60
 #: Translations whose lengths differ by less than this share may be equal ones, strained.
 _STRAIN = 0.1
 #: The least size, in 2D and 3D, of a crystal for which translations are used.
@@ -36,89 +34,101 @@ _CONFIRMATIONS = 8
 
 def crystal_field(geometry: Geometry, species: Labels | None, workers: int | None) -> OrderField:
     """Return a field in which every crystal of the sample is ordered."""
-    shells = Shells.first(geometry, species, workers)
-    field = OrderField.of_shells(shells, workers)
-    if (seed := _unread_crystal(shells.sites, field)) is None:
-        return field
-    geometry, spacing = shells.geometry, shells.sites.spacing
-    del shells, field
+    survey = _Survey(Shells.first(geometry, species, workers), workers)
+    if (seed := survey.misread_crystal()) is None:
+        return survey.field
+    geometry, spacing = survey.shells.geometry, survey.sites.spacing
+    del survey
     floods = Floods(Sites.of(geometry.points, geometry.box, species, spacing / 2))
-    floods.fill([floods.sites.places[seed]])
+    floods.fill(floods.sites.places[seed])
     return lattice_order(geometry, floods, workers)
 
 
-def _unread_crystal(sites: Sites, field: OrderField) -> int | None:
-    """Return the row of a particle in a crystal that the first shells misread, if one is found."""
-    floods, explained = None, False
-    for place, thorough in _probes(field, lambda: explained):
-        if floods and floods.state.owners[place] >= 0:
-            continue
-        lattice = sites.lattice_at(sites.rows[place], Scope(LONGEST if thorough else NEAR, FURTHER))
-        if lattice is None:
-            continue
-        if _is_read(sites, field, place, lattice):
-            explained |= lattice.even
-            continue
-        floods = floods or Floods(sites)
-        place, lattice = floods.surest(place, lattice)
-        enough = min(_SMALLEST[len(lattice.basis)], len(sites.rows) // 2)
-        if floods.add(place, lattice, enough) >= enough and _confirmed(floods, field):
-            return int(sites.rows[place])
-    return None
+class _Survey:
+    def __init__(self, shells: Shells, workers: int | None) -> None:
+        self.shells, self.sites, self.workers = shells, shells.sites, workers
+        self.rng = np.random.default_rng(0)
+        #: Whether a crystal that the first shells do read has been found.
+        self.explained = False
 
+    @cached_property
+    def field(self) -> OrderField:
+        """That of the first shells, which most compounds never need."""
+        return OrderField.of_shells(self.shells, self.workers)
 
-def _confirmed(floods: Floods, field: OrderField) -> bool:
-    """Whether more probes agree that the latest flood is misread. One alone can err by noise."""
-    sites, state = floods.sites, floods.state
-    inside = np.flatnonzero(state.fits & (state.owners == state.count - 1))
-    volume, same, read = floods.lattices[-1].volume, 0, 0
-    for place in np.random.default_rng(0).choice(inside, _CONFIRMATIONS).tolist():
-        if lattice := floods.probe(place):
-            if _is_read(sites, field, place, lattice):
-                read += lattice.even
-            else:
-                same += math.isclose(lattice.volume, volume, rel_tol=2 * _STRAIN)
-    return same > 2 * read
+    def misread_crystal(self) -> int | None:
+        """Return the row of a particle in a crystal that the first shells misread, if any."""
+        sites, floods = self.sites, None
+        for place, longest in self._probes():
+            if floods and floods.state.owners[place] >= 0:
+                continue
+            if not (lattice := sites.lattice_at(sites.rows[place], Scope(longest, FURTHER))):
+                continue
+            if self._reads(place, lattice):
+                self.explained |= lattice.even
+                continue
+            floods = floods or Floods(sites)
+            place, lattice = floods.surest(place, lattice)
+            enough = min(_SMALLEST[len(lattice.basis)], len(sites.rows) // 2)
+            if floods.add(place, lattice, enough) >= enough and self._confirms(floods):
+                return int(sites.rows[place])
+        return None
 
+    def _probes(self) -> Iterator[tuple[int, float]]:
+        """Yield the places to probe, each with the longest translation to seek there."""
 
-def _probes(field: OrderField, explained: Callable[[], bool]) -> Iterator[tuple[int, bool]]:
-    """Yield the places to probe, and whether to seek a large cell at each."""
-    count, rng = len(field.places), np.random.default_rng(0)
-    loose = np.flatnonzero(~field.ordered).astype(np.int32)
-    loose = loose[~domains.near(*field.shell[:2], field.ordered, loose, 2)[loose]]
-    for places, wanted in (
-        (np.flatnonzero(field.ordered), _PROBES + count // _PARTICLES_PER_PROBE),
-        (loose, min(_FEWEST_PROBES + len(loose) // _DISORDERED_PER_PROBE, _MOST_PROBES)),
-    ):
-        for rank, place in enumerate(rng.choice(places, min(wanted, len(places)), replace=False)):
-            yield int(place), rank < _THOROUGH
-    for place in rng.choice(count, min(count // _PARTICLES_PER_LAST_PROBE, _LAST_PROBES)):
-        if not explained():
-            yield int(place), True
+        def among(places: Labels, numbers: tuple[int, float, int]) -> Iterator[tuple[int, float]]:
+            fewest, particles, most = numbers
+            count = min(fewest + int(len(places) / particles), most, len(places))
+            for rank, place in enumerate(self.rng.choice(places, count, replace=False).tolist()):
+                yield place, LONGEST if rank < _THOROUGH else NEAR
 
+        yield from among(self.sites.places, _ANYWHERE)
+        shell, ordered = self.field.shell, self.field.ordered
+        yield from among(np.flatnonzero(ordered).astype(np.int32), _ORDERED)
+        # Boundaries are disordered too, but thin.
+        loose = np.flatnonzero(~ordered).astype(np.int32)
+        yield from among(loose[~domains.near(*shell[:2], ordered, loose, 2)[loose]], _DISORDERED)
+        # A long cell shows only deep in a grain, so a sample with no crystal yet gets more tries.
+        for place, _ in among(self.sites.places, _LAST):
+            if not self.explained:
+                yield place, LONGEST
 
-def _is_read(sites: Sites, field: OrderField, place: int, lattice: Lattice) -> bool:
-    """Whether the first shells about a particle tell the orientation of the lattice there."""
-    basis, rank = lattice.basis, len(lattice.basis)
-    if rank != field.dimensions:
-        return False
-    # With one or two sites in a cell, an inversion takes each to any other, and bond order is even.
-    radius = 2 * sites.spacing
-    rows, vectors = sites.around(sites.rows[place], radius)
-    if rank < sites.dimensions:  # another wall of a tube, or layer of a stack, is another crystal
-        normal = np.cross(*basis)
-        rows = rows[abs(vectors @ normal) < sites.spacing / 2 * np.linalg.norm(normal)]
-    ball = math.pi * radius**2 if rank == 2 else 4 / 3 * math.pi * radius**3
-    in_cell = len(rows) * lattice.volume / ball
-    if in_cell > 2.6:
-        return False
-    # A lattice of less symmetry than the vector's has different orientations that look the same.
-    lengths = np.linalg.norm(np.array(list(product((-1, 0, 1), repeat=rank))) @ basis, axis=1)
-    shortest = np.count_nonzero(lengths <= (1 + _STRAIN) * lengths[lengths > 0].min()) - 1
-    if shortest < 6 if rank == 3 else shortest != field.fold:
-        return False
-    # A phase of another spacing loses bonds to the sample's one cutoff, or gains too many.
-    places = sites.places[rows]
-    degree = np.median(field.shell.indptr[places + 1] - field.shell.indptr[places])
-    cut_short = in_cell < 1.4 and degree < 0.9 * shortest
-    return bool(not cut_short and field.ordered[places].mean() > 0.5)
+    def _confirms(self, floods: Floods) -> bool:
+        """Whether more probes agree that the latest flood is misread. One can err by noise."""
+        state, volume, same, read = floods.state, floods.lattices[-1].volume, 0, 0
+        inside = np.flatnonzero(state.fits & (state.owners == state.count - 1))
+        for place in self.rng.choice(inside, _CONFIRMATIONS).tolist():
+            if lattice := floods.probe(place):
+                if self._reads(place, lattice):
+                    read += lattice.even
+                else:
+                    same += math.isclose(lattice.volume, volume, rel_tol=2 * _STRAIN)
+        return same > 2 * read
+
+    def _reads(self, place: int, lattice: Lattice) -> bool:
+        """Whether the first shells about a particle tell the orientation of the lattice there."""
+        sites, basis, rank = self.sites, lattice.basis, len(lattice.basis)
+        radius = 2 * sites.spacing
+        rows, vectors = sites.around(sites.rows[place], radius)
+        if (
+            rank < sites.dimensions
+        ):  # another wall of a tube, or layer of a stack, is another crystal
+            rows = rows[abs(vectors @ np.cross(*basis)) < lattice.volume * sites.spacing / 2]
+        # With one or two sites in a cell, an inversion takes each to the other, and bond order is even.
+        ball = math.pi * radius**2 if rank == 2 else 4 / 3 * math.pi * radius**3
+        if (in_cell := len(rows) * lattice.volume / ball) > 2.6:
+            return False
+        # In a lattice of less symmetry than the vector's, different orientations look the same.
+        lengths = np.linalg.norm(np.array(list(product((-1, 0, 1), repeat=rank))) @ basis, axis=1)
+        shortest = np.count_nonzero(lengths <= (1 + _STRAIN) * lengths[lengths > 0].min()) - 1
+        if (
+            shortest < 6 if rank == 3 else shortest != self.field.fold
+        ) or rank != self.field.dimensions:
+            return False
+        # A phase of another spacing loses bonds to the sample's one cutoff, or gains too many.
+        places, starts = sites.places[rows], self.field.shell.indptr
+        cut_short = (
+            in_cell < 1.4 and np.median(starts[places + 1] - starts[places]) < 0.9 * shortest
+        )
+        return bool(not cut_short and self.field.ordered[places].mean() > 0.5)
