@@ -23,6 +23,8 @@ MODELS = {
     "Ge": ("tersoff", "Ge.tersoff", 0.004),
     "GaN": ("tersoff", "GaN.tersoff", 0.0015),
     "4H SiC": ("tersoff", "SiC_Erhart-Albe.tersoff", 0.001),
+    "3C SiC": ("tersoff", "SiC_Erhart-Albe.tersoff", 0.001),
+    "cristobalite": ("tersoff", "SiO.tersoff", 0.0015),
     "quartz": ("tersoff", "SiO.tersoff", 0.0015),
 }
 

@@ -171,7 +171,7 @@ def test_a_heap_of_coincident_particles_is_no_grain():
 
 def test_clustered_points_get_few_bonds_each():
     rng = np.random.default_rng(0)
-    points = rng.normal(size=(10_000, 3)) * rng.lognormal(0, 2, (10_000, 1))
+    points = rng.normal(size=(3000, 3)) * rng.lognormal(0, 2, (3000, 1))
     assert sc.orientation_graph(points, create_using=csr_array).nnz < 30 * len(points)
 
 

@@ -24,11 +24,12 @@ def test_the_particles_around_one_are_those_of_brute_force(box, outlier):
         np.testing.assert_allclose(found, vectors[rows], atol=1e-7)
 
 
-@pytest.mark.parametrize("box", [*BOXES, Box([9, 8, 1.5])])
+@pytest.mark.parametrize("box", [*BOXES, Box([16, 16, 1.9])])
 @pytest.mark.parametrize("spread", [0, 0.2, 2])
 def test_shells_are_those_of_the_general_search(box, spread):
     rng = np.random.default_rng(0)
     points, reach = rng.random((700, 3)) * 8, 0.5 + spread * rng.random(700) ** 50
+    points[:, :2] *= 1 if box in BOXES else 2
     shells = Shells.within(Geometry(points, box=box), reach, None, 1)
     graph, rows = shells.graph(1), shells.sites.rows
     first, second, _ = neighbour_pairs(points, reach, box)

@@ -11,9 +11,9 @@ from ...potts.merging import Regions, merge_in_rounds
 from ...space.order import OrderField
 from .domains import Domains
 
-#: The γ of patches of some dozens of particles, which no low-angle boundary runs through. The
-#: smaller ones depend less on the seed, and the larger merge sooner.
-_RESOLUTION = {solver.Mode.FULL: 0.008, solver.Mode.DRAFT: 0.004}
+#: The γ of patches of some dozens of particles, which no low-angle boundary runs through. Smaller
+#: ones, in 2D and 3D, depend less on the seed, and a draft's larger ones merge sooner.
+_RESOLUTION, _DRAFT_RESOLUTION = {2: 0.008, 3: 0.016}, 0.004
 #: Bonds that the patches' search may visit. A small sample gets a search so thorough that the seed
 #: hardly matters, and a large one, in which no single patch matters, a draft.
 _BUDGET = 300_000
@@ -38,6 +38,8 @@ _FADING = {2: 1.5, 3: 2}
 _THIN, _THIN_IF_OPEN, _OPEN = 0.3, 0.6, 7
 #: With a smaller share still it is a mere layer.
 _LAYER = 0.1
+#: So many particles with none inside are a plane, not a small grain.
+_WIDE = 80
 #: Faults mix a crystal with its twin, which shortens its vector by at least this share.
 _DILUTION = 0.07
 #: The fewest particles that give an orientation, and that make a grain.
@@ -56,7 +58,7 @@ def find_grains(
     If the field is part of a sample of `whole` particles, it is searched as that would be.
     """
     found = merged(patches(field, seed, whole or len(field.places)), min_angle, seed)
-    found = found.without((found.sizes < _FEWEST) | faults(found))
+    found = found.without(specks(found) | faults(found))
     found = merged(regrown(found, found.labels < 0), min_angle, seed)
     # Fringes go first, so that a small grain among them is judged at its full size.
     found = dissolved(found, fringes(found))
@@ -73,8 +75,9 @@ def patches(field: OrderField, seed: int, whole: int) -> Domains:
     # At so low a γ, a repulsive bond costs next to what a missing one does, which needs no memory.
     model = absolute_potts(field.couplings(attractive=True), 1.0)
     effort = min(_BUDGET * len(field.places) // (whole * model.size), _MOST_EFFORT)
-    mode = solver.Mode.FULL if effort else solver.Mode.DRAFT
-    problem = solver.Problem(model, _RESOLUTION[mode], max(effort, 1), mode=mode)
+    problem = solver.Problem(model, _DRAFT_RESOLUTION, mode=solver.Mode.DRAFT)
+    if effort:
+        problem = solver.Problem(model, _RESOLUTION[field.dimensions], effort)
     labels = solver.search(problem, seed, workers=field.workers).labels
     kept = np.bincount(labels) > 1
     labels = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)[labels]
@@ -96,6 +99,13 @@ def merged(found: Domains, min_angle: float, seed: int) -> Domains:
 
     regions, names = merge_in_rounds(regions, affinities, _STAGES, seed)
     return found.renamed(names, regions)
+
+
+def specks(found: Domains) -> Flags:
+    """Find the domains too small to have an orientation, and wide ones that are only a layer or
+    two of a twin."""
+    wide = found.sizes >= _WIDE if found.field.dimensions == 3 else False
+    return (found.sizes < _FEWEST) | (wide & (found.interior_sizes == 0))
 
 
 def faults(found: Domains) -> Flags:

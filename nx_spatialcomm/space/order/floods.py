@@ -120,6 +120,11 @@ class Floods:
             row = int(rng.choice(near))
             if not self.state.fits[sites.places[row]]:
                 other = self.probe(sites.places[row])
-                if other and other.misfit < lattice.misfit:
+                if other and _doubt(other) < _doubt(lattice):
                     place, lattice = int(sites.places[row]), other
         return place, lattice
+
+
+def _doubt(lattice: Lattice) -> tuple[bool, float]:
+    """Near a boundary an ordered alloy may pass for a solid solution, which hides its variants."""
+    return lattice.matching is not Matching.SPECIES, lattice.misfit

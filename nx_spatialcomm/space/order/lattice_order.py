@@ -105,6 +105,13 @@ def _families(
             if turns[pair] < _TURN:
                 changes[i[pair], j[pair]], changes[j[pair], i[pair]] = change, np.linalg.inv(change)
 
+    # Twins share a supercell, so a flood with such a cell joins only the one that it touches most.
+    volumes = np.array([lattice.volume for lattice in floods.lattices])
+    larger = np.where(volumes[i] > volumes[j], i, j)
+    across = np.flatnonzero((turns < _TURN) & (abs(np.log(volumes[i] / volumes[j])) > 0.5))
+    across = across[np.argsort(-lengths[across], kind="stable")]
+    turns[np.delete(across, np.unique(larger[across], return_index=True)[1])] = np.inf
+
     # Around a loop of boundaries the changes may not agree, so the closest fits are trusted.
     near = turns < _TURN
     ends = i[near].astype(np.int32), j[near].astype(np.int32)
