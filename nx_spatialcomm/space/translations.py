@@ -170,7 +170,7 @@ class Sites(NamedTuple):
 
 
 class _Probe(NamedTuple):
-    """The vectors from one particle to those about it, shortest first, and a patch to try them on."""
+    """The vectors from a particle to others, shortest first, and a patch to try them on."""
 
     lookup: Lookup
     vectors: Floats

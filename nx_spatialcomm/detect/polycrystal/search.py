@@ -23,7 +23,7 @@ _STAGES = [step / 8 for step in range(1, 9)]
 #: A border across which adjacent patches differ by less than this share of `min_angle` is no
 #: boundary, however far the two sides bend away from each other.
 _SMOOTH = 0.5
-#: Grains that share no more bonds than this meet at a point, as opposite twins of an icosahedron do.
+#: Grains that share no more bonds meet at a point, as the opposite twins of an icosahedron do.
 _POINT_CONTACT = {2: 1, 3: 12}
 #: How much of a grain's order, in its direction, a particle needs to join it. The likest go first,
 #: and the last are only ordered ones, since a melt's would reach so much by chance.

@@ -115,7 +115,7 @@ class _Survey:
             rank < sites.dimensions
         ):  # another wall of a tube, or layer of a stack, is another crystal
             rows = rows[abs(vectors @ np.cross(*basis)) < lattice.volume * sites.spacing / 2]
-        # With one or two sites in a cell, an inversion takes each to the other, and bond order is even.
+        # An inversion takes either of two sites in a cell to the other, and bond order is even.
         ball = math.pi * radius**2 if rank == 2 else 4 / 3 * math.pi * radius**3
         if (in_cell := len(rows) * lattice.volume / ball) > 2.6:
             return False

@@ -45,9 +45,9 @@ runs template matching and grain segmentation at its defaults. It is scored with
 diamond and graphene templates, and the better is shown; in the melt it adopts no orphans.
 
 Samples with a temperature were relaxed and heated in LAMMPS. The rest are Voronoi polycrystals with
-4% noise. `quench` is a Lennard-Jones liquid that froze into faulted twins; it is scored on the atoms
-to which OVITO gave a grain once the energy had been minimised. Samples marked * played no part in
-making the method or choosing its constants.
+4% noise. `quench` is a Lennard-Jones liquid that froze into faulted twins; it is scored on the
+atoms to which OVITO gave a grain once the energy had been minimised. Samples marked * played no
+part in making the method or choosing its constants.
 """
 
 
