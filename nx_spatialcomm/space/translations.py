@@ -28,7 +28,7 @@ _TOLERANCE = {2: 0.21, 3: 0.27}
 NEAR, LONGEST = 2.6, 6.0
 #: No translation has a higher misfit. One that holds for half of the sites has over 0.5, and in
 #: 2D a glass has small patches that come lower than that.
-_WORST = {2: 0.3, 3: 0.4}
+_WORST, _NEARLY = {2: 0.3, 3: 0.4}, 0.1
 #: A vector that only nearly repeats the crystal misfits by more than this multiple of what the
 #: true translations do, plus this margin.
 _RIVAL, _MARGIN = 1.5, 0.03
@@ -204,17 +204,14 @@ class _Probe(NamedTuple):
     def lattice(self, further: float, known: float) -> tuple[Lattice | None, float]:
         """Return the lattice, if any, and the length up to which translations should be tried."""
         vectors, lengths = self.vectors, np.linalg.norm(self.vectors, axis=1)
-        test = (
-            self.patch,
-            self.tolerance,
-            self.matching is not Matching.POSITIONS,
-            _WORST[self.rank],
-        )
+        # One that just fails is kept, lest a longer one that just passes make a supercell.
+        alike, worst = self.matching is not Matching.POSITIONS, _WORST[self.rank]
+        test = self.patch, self.tolerance, alike, worst + _NEARLY
         misfits, passed, wanted, least = np.empty(0), np.empty(0, int), math.inf, 0.0
         while (done := len(misfits)) < (count := np.searchsorted(lengths, wanted)):
             batch = vectors[done : min(3 * done + 32, count)]
             misfits = np.append(misfits, try_translations(self.lookup, batch, *test))
-            passed = np.flatnonzero(misfits <= _WORST[self.rank])
+            passed = np.flatnonzero(misfits <= worst)
             if len(first := self._independent(passed)) == self.rank:
                 least = misfits[first].min()
                 if misfits[first].max() <= least + _UNEVEN:
@@ -223,9 +220,8 @@ class _Probe(NamedTuple):
         if len(best := self._independent(passed[np.argsort(misfits[passed])])) < self.rank:
             return None, wanted
         needed = misfits[best].max()
-        true = passed[
-            misfits[passed] <= min(_RIVAL * needed + _MARGIN, max(needed, least + _UNEVEN))
-        ]
+        allowed = min(_RIVAL * needed + _MARGIN, max(needed + _MARGIN, least + _UNEVEN))
+        true = np.flatnonzero(misfits <= allowed)
         if len(basis := self._independent(true)) < self.rank:
             return None, wanted
         misfit = float(misfits[basis].max())

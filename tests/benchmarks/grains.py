@@ -35,7 +35,7 @@ def ovito_grains(positions, box, diamond=False, adopt_orphans=True):
         matching.structures[kind].enabled = diamond
     data.apply(matching)
     data.apply(GrainSegmentationModifier(orphan_adoption=adopt_orphans))
-    return np.array(data.particles["Grain"])
+    return np.array(data.particles["Grain"]) + 1
 
 
 def _measure(ours, name):

@@ -35,7 +35,7 @@ _DISTORTION = math.radians(12)
 _FADING = {2: 1.5, 3: 2}
 #: A domain is thin if a smaller share of it is interior: with shells as large as a metal's, and
 #: with small ones, as in 2D or diamond, which leave more of it inside.
-_THIN, _THIN_IF_OPEN, _OPEN = 0.3, 0.6, 7
+_THIN, _THIN_IF_OPEN, _OPEN = 0.25, 0.6, 7
 #: With a smaller share still it is a mere layer.
 _LAYER = 0.1
 #: So many particles with none inside are a plane, not a small grain.
