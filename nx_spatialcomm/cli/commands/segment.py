@@ -50,8 +50,9 @@ def run(options: Namespace) -> None:
 
 
 def load_model(path: Path | None) -> SegmentationModel | None:
-    model = path and sc.load(path)
-    if path and not isinstance(model, SegmentationModel):
+    if path is None:
+        return None
+    if not isinstance(model := sc.load(path), SegmentationModel):
         raise ValueError(f"{path} holds a {type(model).__name__}, and not a model that `fit` wrote")
     return model
 

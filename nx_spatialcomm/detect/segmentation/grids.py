@@ -87,8 +87,7 @@ def evenly_spread(inside: Flags) -> Offsets:
 
 def probabilities(odds: Pixels) -> Pixels:
     """The logistic function, several times quicker than SciPy's."""
-    shares: Pixels = 0.5 + 0.5 * np.tanh(odds / 2)
-    return shares
+    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2), np.float32)
 
 
 def totals(labels: Labels, values: ArrayLike = 1, count: int | None = None) -> Floats:

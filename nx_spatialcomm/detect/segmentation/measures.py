@@ -87,9 +87,9 @@ class Measures(NamedTuple):
         sums[:, Within.LEVELS_SQUARED] = sums[:, Within.CORE] * np.square(levels).sum(axis=1)
         sums[:, Within.LIGHTNESS_SQUARED] = sums[:, Within.CORE] * np.square(levels[:, 0])
         sums[:, Within.SUPERPIXELS] = 1
-        places, squares, products = found.moments(regions)
-        squares[:] = np.square(places) / sums[:, Within.CORE]
-        products[:] = places * levels[:, 0]
+        moments = found.moments(regions)
+        means = np.vstack([moments[0] / sums[:, Within.CORE], levels[:, 0]])
+        moments[1:] = means[:, None] * moments[0]
         steps = np.linalg.norm(levels[low] - levels[high], axis=1)
         borders[:, Along.LEVEL_STEP] = regions.lengths * steps
         return found
@@ -99,22 +99,25 @@ class Measures(NamedTuple):
         return regions.sums[:, start : start + len(self.medians)] / regions.sums[:, [Within.CORE]]
 
     def moments(self, regions: Regions) -> Floats:
-        """Return the sums over cores of x, x² and x × lightness, each by axis and region."""
+        """Return the sums over cores of the place times 1, each coordinate and the lightness."""
         start = len(Within) + len(self.medians)
-        return regions.sums[:, start : start + 3 * self.dimensions].T.reshape(
-            3, self.dimensions, -1
-        )
+        columns = regions.sums[:, start : start + _moment_count(self.dimensions)]
+        return columns.T.reshape(self.dimensions + 2, self.dimensions, -1)
 
     def histograms(self, regions: Regions) -> Floats:
         """Return counts, by region, quantity and bin."""
-        start = len(Within) + len(self.medians) + 3 * self.dimensions
+        start = len(Within) + len(self.medians) + _moment_count(self.dimensions)
         return regions.sums[:, start:].reshape(len(regions.sums), -1, BINS)
+
+
+def _moment_count(dimensions: int) -> int:
+    return (dimensions + 2) * dimensions
 
 
 def _region_sums(filtered: Filtered, edges: EdgeMaps, superpixels: Labels) -> Floats:
     channels, inside = filtered.grid.picture
     binned = [filtered.slope, filtered.detail, *channels[:3]]
-    start = len(Within) + len(channels) + 3 * inside.ndim
+    start = len(Within) + len(channels) + _moment_count(inside.ndim)
     sums = np.zeros((community_count(superpixels), start + BINS * len(binned)))
     for column, values in _within_pixels(filtered, edges):
         sums[:, column] = totals(superpixels, values, len(sums))

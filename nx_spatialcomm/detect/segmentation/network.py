@@ -55,8 +55,8 @@ class Pass:
         """Correlate with kernels of `side` 1 or 3."""
         inputs = values.shape[-1]
         kernels, biases = np.split(self.matrix(side**2 * inputs, outputs), [side**2 * inputs])
-        result = _correlated(values, kernels, side)
-        result = result + (self.context @ biases[:-1] + biases[-1])[:, None, None]
+        shifts = self.context @ biases[:-1] + biases[-1]
+        result: Pixels = _correlated(values, kernels, side) + shifts[:, None, None]
         if relu:
             result *= result > 0
 

@@ -20,10 +20,9 @@ class Planes(NamedTuple):
     parts means too, so a common slope is taken off first: an analysis of covariance.
     """
 
-    #: By axis: the mean place, its scatter, and its scatter with the lightness.
+    #: The mean place, by axis and region.
     centres: Pixels
-    extents: Pixels
-    tilts: Pixels
+    #: The scatter matrix of the coordinates and then the lightness, with regions along a last axis.
     scatter: Pixels
     cores: Pixels
     points: Pixels
@@ -32,34 +31,44 @@ class Planes(NamedTuple):
 
     @classmethod
     def of(cls, image: Measures, regions: Regions) -> "Planes":
-        places, squares, products = image.moments(regions)
+        moments, dimensions = image.moments(regions), image.dimensions
         cores, points = regions.sums[:, Within.CORE], regions.sums[:, Within.SUPERPIXELS]
-        lightness, centres = image.core_levels(regions)[:, 0], places / cores
-        # A superpixel has a width, so no extent is 0.
-        extents, tilts = squares - places * centres + cores, products - places * lightness
-        scatter = regions.sums[:, Within.LIGHTNESS_SQUARED] - cores * np.square(lightness)
-        freedom = points - 1 - image.dimensions
-        left = (scatter - (np.square(tilts) / extents).sum(axis=0))[freedom > 0].clip(0)
+        means = np.vstack([moments[0] / cores, image.core_levels(regions)[:, 0]])
+        scatter = np.empty((dimensions + 1, *means.shape), np.float32)
+        scatter[:, :-1] = moments[1:] - means[:, None] * moments[0]
+        scatter[:-1, -1] = scatter[-1, :-1]
+        scatter[-1, -1] = regions.sums[:, Within.LIGHTNESS_SQUARED] - cores * np.square(means[-1])
+        # A superpixel has a width, so no fit is singular.
+        scatter[range(dimensions), range(dimensions)] += cores
+        freedom = points - 1 - dimensions
+        left = _eliminated(scatter[..., freedom > 0], dimensions)[0, 0].clip(0)
         usual = np.median(left / freedom[freedom > 0]) if len(left) else image.noise**2
-        columns = centres, extents, tilts, scatter, cores, points, usual
+        columns = means[:-1], scatter, cores, points, usual
         return cls(*(np.asarray(column, np.float32, order="C") for column in columns))
 
     def cues(self, ends: Offsets, apart: Pixels, noise: float) -> dict[str, Pixels]:
-        extents, tilts, scatter, points, shares = (
-            values.take(ends, axis=-1).sum(axis=-2)
-            for values in (self.extents, self.tilts, self.scatter, self.points, 1 / self.cores)
-        )
-        slopes, distances = tilts / extents, self.centres[:, ends[0]] - self.centres[:, ends[1]]
-        left = (scatter - (slopes * tilts).sum(axis=0)).clip(0)
-        freedom = np.maximum(points - 2 - len(slopes), 0)
+        """`apart` is the lightness of the first of `ends` less that of the second."""
+        dimensions = len(self.centres)
+        points, shares = (values.take(ends).sum(axis=0) for values in (self.points, 1 / self.cores))
+        # The pooled scatter, bordered by the differences between the two regions' means.
+        matrix = np.zeros((dimensions + 2, dimensions + 2, len(apart)), np.float32)
+        matrix[:-1, :-1] = self.scatter.take(ends[0], axis=-1) + self.scatter.take(ends[1], axis=-1)
+        distances = self.centres.take(ends[0], axis=-1) - self.centres.take(ends[1], axis=-1)
+        matrix[-1, :-1] = matrix[:-1, -1] = np.vstack([distances, apart])
+        (left, step), (_, leverage) = abs(_eliminated(matrix, dimensions))
+        freedom = np.maximum(points - 2 - dimensions, 0)
         variance = (left + _PRIOR * self.usual_variance) / (freedom + _PRIOR) + noise**2 / 2
-        step = abs(apart - (slopes * distances).sum(axis=0))
-        leverage = (np.square(distances) / extents).sum(axis=0)
+        errors = np.sqrt(variance * (shares + leverage))
         return {
             "roughness": np.log(variance / noise**2),
             "step beyond the slope": np.log1p(step / noise),
-            "significance beyond the slope": np.log1p(
-                step / np.sqrt(variance * (shares + leverage))
-            ),
+            "significance beyond the slope": np.log1p(step / errors),
             "plain significance": np.log1p(abs(apart) / np.sqrt(variance * shares)),
         }
+
+
+def _eliminated(matrices: Pixels, count: int) -> Pixels:
+    """Regress the first `count` variables out of each matrix: return its Schur complement."""
+    for _ in range(count):
+        matrices = matrices[1:, 1:] - matrices[1:, :1] * (matrices[:1, 1:] / matrices[0, 0])
+    return matrices

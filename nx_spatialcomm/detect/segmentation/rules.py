@@ -36,7 +36,8 @@ def amended(odds: Pixels, cues: Cues, regions: Regions) -> Pixels:
     np.minimum(odds, -1, out=odds, where=_is_chance(cues))
     np.maximum(odds, cues["odds"] + 1, out=odds, where=_is_sure_edge(cues))
     faint = np.minimum(np.expm1(cues["plain significance"]) - _CHANCE, _SURE_STEP)
-    return np.maximum(odds, faint, out=odds, where=_is_faint_step(cues, regions))
+    np.maximum(odds, faint, out=odds, where=_is_faint_step(cues, regions))
+    return odds
 
 
 def _is_chance(cues: Cues) -> Flags:

@@ -126,8 +126,13 @@ def segment_image(
         bath if temperature else None,
     )
 
+    odds: dict[int, Floats] = {}
+
     def affinities(regions: Regions, stage: float) -> Floats:
-        return stage - math.log(resolution) - model.odds(measures, regions)
+        count = len(regions.sums)
+        if count not in odds:  # after a round that merged nothing, they are as they were
+            odds[count] = model.odds(measures, regions)
+        return stage - math.log(resolution) - odds[count]
 
     _, merged = merge_in_rounds(measures.regions, affinities, STAGES, seed)
     labels = np.append(merged, np.int32(-1))[labels]

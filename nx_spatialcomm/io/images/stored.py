@@ -36,4 +36,4 @@ def upright(image: NDArray[np.generic], orientation: int, rows: int) -> NDArray[
     if is_transposed(orientation):
         image = image.swapaxes(rows, rows + 1)
     flipped = {rows: (3, 4, 7, 8), rows + 1: (2, 3, 6, 7)}
-    return np.flip(image, [axis for axis, codes in flipped.items() if orientation in codes])
+    return np.flip(image, tuple(axis for axis, codes in flipped.items() if orientation in codes))

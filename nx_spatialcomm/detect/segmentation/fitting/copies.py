@@ -1,5 +1,6 @@
 """Varied copies of a labelled image, so that the networks cannot know it by its noise or scale."""
 
+from types import EllipsisType
 from typing import NamedTuple
 
 import numpy as np
@@ -95,7 +96,7 @@ def _framed(rng: np.random.Generator, image: Labelled, most: int) -> tuple[Pixel
     known = np.flatnonzero((image.truths[0] >= 0) & image.inside)
     centre = np.array(np.unravel_index(rng.choice(known), image.inside.shape))
     starts = (centre - sides // 2).clip(0, shape - sides)
-    window = (..., *map(slice, starts, starts + sides))
+    window: tuple[EllipsisType | slice, ...] = (..., *map(slice, starts, starts + sides))
     inside, truths = image.inside[window], image.truths[window]
     given = image.layers[window].astype(float)
     layers = np.where(inside, given - given[:, inside].min(), 0).astype(np.float32)

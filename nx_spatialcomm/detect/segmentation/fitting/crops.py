@@ -31,7 +31,7 @@ class Stack(NamedTuple):
 
     @classmethod
     def of(cls, filtered: Filtered, truths: Labels) -> "Stack":
-        on = np.mean([_on_border(truth) for truth in truths], axis=0, dtype=np.float32)
+        on = np.asarray(np.mean(list(map(_on_border, truths)), axis=0), np.float32)
         near = (2.5 * blurred(on[None], _NEAR)[0]).clip(max=1)
         known = filtered.grid.picture.mask & (truths >= 0).all(axis=0)
         maps = np.empty((*as_volume(on).shape, INPUTS + OUTPUTS + 1), np.float16)
