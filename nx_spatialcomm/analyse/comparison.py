@@ -1,5 +1,7 @@
 """Compare two partitions, given in any convention."""
 
+from __future__ import annotations
+
 from ..convert import read_partition_pair
 from ..convert.types import PartitionLike
 from ..core.information import Comparison, compare

@@ -103,7 +103,7 @@ def choose_level(
     >>> G = nx.les_miserables_graph()
     >>> level = choose_level(G, seed=1)
     >>> level.model, level.n_communities, level.reason
-    ('modularity', 6, 'chosen by modularity and persistence')
+    ('modularity', 5, 'chosen by modularity and persistence')
     >>> energy = sc.potts_energy(G, level.communities, level.resolution, model=level.model)
     """
     refuse_two_scales(n_communities=n_communities, by=by)

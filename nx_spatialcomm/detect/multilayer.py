@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -110,7 +111,8 @@ def multilayer_communities(
             seed=seed,
             workers=workers,
         )
-        resolution, model = level.resolution, level.model
+        # The middle of the level's range leaves the most room for the other layers to differ.
+        resolution, model = math.sqrt(math.prod(level.resolution_range)), level.model
     energy = stacked([models.build(model or "absolute", f, missing_weight) for f in frames], links)
     problem = Problem(energy, checks.non_negative("resolution", resolution), effort)
     labels = search_layers(problem, layers, seed, workers=workers).labels
