@@ -11,7 +11,7 @@ from ..core.arrays import Labels
 from ..detect.grains import share_in_grains
 from ..space.sphere import Geographic
 from .arguments.detect import LINKS, OPTIONS
-from .inputs import Sample, read_samples, refuse
+from .inputs import Input, read_samples, refuse
 from .methods import METHODS
 from .methods.base import Method
 from .methods.grains import Grains
@@ -22,7 +22,7 @@ from .methods.potts import Potts
 _FEWEST, _LEAST_SHARE = 100, 0.05
 
 
-def choose_method(options: Namespace, sample: Sample) -> tuple[Method, str]:
+def choose_method(options: Namespace, sample: Input) -> tuple[Method, str]:
     """Return the method, and a sentence on why if the user did not name it."""
     names = dict.fromkeys(name for taken in OPTIONS.values() for name in taken)
     values = {name: getattr(options, name) for name in names}
@@ -45,14 +45,14 @@ def _implied(given: list[str]) -> tuple[str, str] | None:
     """The option that the fewest methods take decides, unless both default methods take it."""
     takers = {name: [method for method in OPTIONS if name in OPTIONS[method]] for name in given}
     # Grains need no links, so whoever says what is linked wants a method that does.
-    telling = [name for name in given if name in LINKS or takers[name][:2] != ["potts", "grains"]]
-    if not telling:
+    decisive = [name for name in given if name in LINKS or takers[name][:2] != ["potts", "grains"]]
+    if not decisive:
         return None
-    name = min(telling, key=lambda name: len(takers[name]))
+    name = min(decisive, key=lambda name: len(takers[name]))
     return takers[name][0], _chose(takers[name][0], f"--{name.replace('_', '-')} was given")
 
 
-def _suited(options: Namespace, sample: Sample) -> tuple[Method, str]:
+def _suited(options: Namespace, sample: Input) -> tuple[Method, str]:
     if sample.particles is None and (fault := _not_of_particles(sample)):
         return Potts(options), _chose("potts", fault)
     grains = Grains(options)
@@ -81,7 +81,7 @@ def _crystalline(labels: Labels) -> bool:
     return share >= max(_LEAST_SHARE, least) or np.bincount(labels).max(initial=0) >= _FEWEST
 
 
-def _later_frames(options: Namespace, first: int) -> Iterator[Sample]:
+def _later_frames(options: Namespace, first: int) -> Iterator[Input]:
     """Read ahead, since a melt may freeze: yield the frames 1, 2, 4, 8… on, and the last."""
     wanted, skipped = 1, None
     for sample in read_samples(options):
@@ -93,7 +93,7 @@ def _later_frames(options: Namespace, first: int) -> Iterator[Sample]:
         yield skipped
 
 
-def _not_of_particles(sample: Sample) -> str | None:
+def _not_of_particles(sample: Input) -> str | None:
     """Grains ignore a graph's edges, which is right only if those are bonds or contacts."""
     source = convert.wrap(sample.graph)
     placed = convert.find_geometry(source, **sample.geometry)

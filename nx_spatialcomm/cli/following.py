@@ -14,13 +14,13 @@ from ..core import tasks
 from ..core.partition import counted
 from ..io.writers import appending, csv_text, replacing
 from ..plotting.tracks import plot_tracks
-from .inputs import Sample
+from .inputs import Input
 from .methods.base import Method
 from .outputs import DPI
 from .results import ids_of, recording
 
 
-def follow(samples: Iterable[Sample], method: Method, options: Namespace) -> str:
+def follow(samples: Iterable[Input], method: Method, options: Namespace) -> str:
     """Write what `options` ask for, and return a summary."""
     matcher = Matcher(1 if options.memory is None else options.memory)
     frames, sizes = [], []

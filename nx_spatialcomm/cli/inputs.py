@@ -35,7 +35,7 @@ _SHORT_NAMES = {"r": "radius", "d": "diameter", "t": "frame", "time": "frame"}
 
 
 @dataclass
-class Sample:
+class Input:
     """One frame of the input."""
 
     #: Its place in the trajectory, as `--frame` counts.
@@ -54,7 +54,7 @@ class Sample:
         return self.build()
 
 
-def read_samples(options: Namespace) -> Iterator[Sample]:
+def read_samples(options: Namespace) -> Iterator[Input]:
     """Yield the frame that `--frame` picks, or with `--all-frames` each in turn."""
     files = expand(options.file)
     if holds_orientation_map(files[0]):
@@ -123,7 +123,7 @@ def refuse(options: Namespace, subject: str, *names: str) -> None:
             raise ValueError(f"--{name.replace('_', '-')} does not apply to {subject}")
 
 
-def _map_sample(options: Namespace, files: list[FilePath]) -> Sample:
+def _map_sample(options: Namespace, files: list[FilePath]) -> Input:
     of_files = "format", "columns", "atom_style", "positions", "contacts", "contact_columns"
     of_space = "pos", "radius", "box", "periodic", "geographic", "frame", "all_frames"
     of_edges = "directed", "potential", "tolerance", "cutoff", "weight"
@@ -134,10 +134,10 @@ def _map_sample(options: Namespace, files: list[FilePath]) -> Sample:
     points = OrientationMap.of(crystal_map)
     particles = placed_particles(points.positions, radii=points.steps[0] / 2)
     build = partial(_particle_graph, options, particles, None)
-    return Sample(0, particles, build, crystal_map=crystal_map)
+    return Input(0, particles, build, crystal_map=crystal_map)
 
 
-def _graph_sample(options: Namespace, files: list[FilePath]) -> Sample:
+def _graph_sample(options: Namespace, files: list[FilePath]) -> Input:
     of_particles = "contacts", "contact_columns", "potential", "tolerance", "all_frames"
     refuse(options, "a graph", *of_particles, "atom_style")
     if len(files) > 1:
@@ -157,7 +157,7 @@ def _graph_sample(options: Namespace, files: list[FilePath]) -> Sample:
         "box": _box(options),
     }
     reading = {"columns": columns, "format": options.format, "directed": options.directed}
-    return Sample(0, None, partial(sc.read_graph, files[0], places, **reading), geometry)
+    return Input(0, None, partial(sc.read_graph, files[0], places, **reading), geometry)
 
 
 def _share_columns(columns: str | None) -> tuple[str | None, str | None]:
@@ -178,7 +178,7 @@ def _box(options: Namespace) -> Box | str | None:
     return Box(options.box, periodic_axes(options.periodic or True, len(options.box)))
 
 
-def _particle_samples(options: Namespace, files: list[FilePath]) -> Iterator[Sample]:
+def _particle_samples(options: Namespace, files: list[FilePath]) -> Iterator[Input]:
     reading = {name: getattr(options, name) for name in ("columns", "format", "atom_style")}
     reading["periodic"] = None if options.box else options.periodic
     checked = partial(placed_particles, radii=options.radius, box=_box(options))
@@ -189,19 +189,19 @@ def _particle_samples(options: Namespace, files: list[FilePath]) -> Iterator[Sam
         if options.contacts:
             settings = {"columns": options.contact_columns, "create_using": csr_array}
             listed = partial(sc.read_contacts, options.contacts, particles, frame, **settings)
-        yield Sample(frame, particles, partial(_particle_graph, options, particles, listed))
+        yield Input(frame, particles, partial(_particle_graph, options, particles, listed))
         return
     refuse(options, "--all-frames", "frame")
     trajectory = map(checked, sc.read_trajectory(files, **reading))
     if not options.contacts:
         for frame, particles in enumerate(trajectory):
-            yield Sample(frame, particles, partial(_particle_graph, options, particles, None))
+            yield Input(frame, particles, partial(_particle_graph, options, particles, None))
         return
     for frame, particles, found in match_contacts(
         options.contacts, trajectory, options.contact_columns
     ):
         listed = partial(contacts_graph, found, particles, csr_array)
-        yield Sample(frame, particles, partial(_particle_graph, options, particles, listed))
+        yield Input(frame, particles, partial(_particle_graph, options, particles, listed))
 
 
 def _particle_graph(

@@ -23,7 +23,7 @@ from ..io.scenes import Scene, column
 from ..io.writers import appending, csv_text, xyz_text
 from ..space.columns import Column
 from . import outputs
-from .inputs import Sample, input_files
+from .inputs import Input, input_files
 
 if TYPE_CHECKING:
     import pandas
@@ -33,7 +33,7 @@ Columns: TypeAlias = dict[str, Any]
 
 
 class _Result(NamedTuple):
-    sample: Sample
+    sample: Input
     labels: Numbers
     #: If the communities are grains. All the outputs share one fit of their crystals.
     grains: Microstructure | None
@@ -65,7 +65,7 @@ def check_outputs(options: Namespace) -> None:
 
 
 @contextmanager
-def recording(options: Namespace) -> Iterator[Callable[[Sample, Numbers], None]]:
+def recording(options: Namespace) -> Iterator[Callable[[Input, Numbers], None]]:
     """Yield a function that adds a frame to each output. They appear once the block succeeds."""
     with ExitStack() as stack:
         recorders = [
@@ -76,7 +76,7 @@ def recording(options: Namespace) -> Iterator[Callable[[Sample, Numbers], None]]
         if options.output:
             recorders.append(stack.enter_context(_nodes_file(options.output, options)))
 
-        def record(sample: Sample, labels: Numbers) -> None:
+        def record(sample: Input, labels: Numbers) -> None:
             grains = None
             if recorders and options.method == "grains":
                 space = {name: sample.geometry.get(name) for name in ("pos", "box")}
@@ -94,16 +94,16 @@ def writes_vtk(options: Namespace) -> bool:
     return options.output is not None and options.output.suffix.lower() in vtk.ENDINGS
 
 
-def ids_of(sample: Sample) -> Column | None:
+def ids_of(sample: Input) -> Column | None:
     return None if sample.particles is None else sample.particles.ids
 
 
-def nodes_of(sample: Sample) -> SampleLike:
+def nodes_of(sample: Input) -> SampleLike:
     """Return the particles if there are any, which spares finding those that touch."""
     return sample.graph if sample.particles is None else sample.particles
 
 
-def crystal_of(sample: Sample) -> SampleLike:
+def crystal_of(sample: Input) -> SampleLike:
     """Return what grains are sought in."""
     return nodes_of(sample) if sample.crystal_map is None else sample.crystal_map
 

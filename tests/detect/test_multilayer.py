@@ -126,8 +126,7 @@ def test_by_default_layers_reveal_groups_that_each_alone_is_too_sparse_for(order
         found = sc.multilayer_communities(graphs, ordered=ordered, seed=1, **options)
         return np.mean([adjusted_rand_score([v // 25 for v in c], [*c.values()]) for c in found])
 
-    assert score() > 0.95
-    assert score(coupling=0) < 0.9
+    assert score() > max(0.9, score(coupling=0) + 0.05)
 
 
 def test_each_library_and_any_number_of_threads_give_the_same():

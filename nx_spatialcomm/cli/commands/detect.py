@@ -6,7 +6,7 @@ from itertools import chain
 from ...core import tasks
 from .. import outputs
 from ..choice import choose_method
-from ..inputs import Sample, read_samples, refuse, weight_note
+from ..inputs import Input, read_samples, refuse, weight_note
 from ..methods.base import Method
 from ..methods.force_chains import ForceChains
 from ..methods.gravity import Gravity
@@ -36,14 +36,14 @@ def run(options: Namespace) -> None:
     print("\n".join(filter(None, [summary, why, _weights(first, method, options)])))
 
 
-def _weights(sample: Sample, method: Method, options: Namespace) -> str:
+def _weights(sample: Input, method: Method, options: Namespace) -> str:
     if isinstance(method, Potts | Gravity | ForceChains):
         default = "force" if isinstance(method, ForceChains) else "weight"
         return weight_note(options, sample.graph, default)
     return "This method uses no weights." if sample.particles is None else ""
 
 
-def _one_frame(sample: Sample, method: Method, options: Namespace) -> str:
+def _one_frame(sample: Input, method: Method, options: Namespace) -> str:
     labels = method.find(sample)
     found, how = method.tally(labels), method.how + method.score(sample, labels)
     figure = options.plot and method.draw(sample, labels).set_title(f"{found}\n{method.how}").figure

@@ -10,7 +10,7 @@ from ... import convert
 from ...convert.types import PartitionLike
 from ...core.arrays import Labels
 from ...core.partition import community_count, counted
-from ..inputs import Sample
+from ..inputs import Input
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,16 +26,16 @@ class Method(ABC):
         self.options = options
 
     @abstractmethod
-    def find(self, sample: Sample) -> Labels: ...
+    def find(self, sample: Input) -> Labels: ...
 
     def tally(self, labels: Labels) -> str:
         return f"{counted(community_count(labels))} among {len(labels):,} nodes"
 
-    def score(self, sample: Sample, labels: Labels) -> str:
+    def score(self, sample: Input, labels: Labels) -> str:
         """Return what more there is to say of a single frame's partition."""
         return ""
 
-    def draw(self, sample: Sample, labels: Labels) -> "Axes":
+    def draw(self, sample: Input, labels: Labels) -> "Axes":
         return sc.draw_communities(sample.graph, labels, **sample.geometry)
 
     def given(self, *names: str) -> dict[str, Any]:
@@ -44,9 +44,9 @@ class Method(ABC):
         return {name: value for name, value in values.items() if value is not None}
 
 
-def space_of(sample: Sample) -> dict[str, Any]:
+def space_of(sample: Input) -> dict[str, Any]:
     return {name: sample.geometry.get(name) for name in ("pos", "box")}
 
 
-def labels_of(sample: Sample, communities: PartitionLike) -> Labels:
+def labels_of(sample: Input, communities: PartitionLike) -> Labels:
     return convert.read_labels(convert.wrap(sample.graph), communities)

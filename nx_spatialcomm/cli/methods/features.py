@@ -18,7 +18,7 @@ from ...core.arrays import Labels
 from ...detect.regionalisation.model import explained_share
 from ...space.particles import Particles
 from ..arguments.detect import LINKS
-from ..inputs import Sample, edge_weight
+from ..inputs import Input, edge_weight
 from ..results import nodes_of
 from .base import Method, labels_of
 
@@ -32,7 +32,7 @@ class Features(Method):
         if not options.features:
             raise ValueError("say which columns are to be alike in a region: --features a,b,c")
 
-    def find(self, sample: Sample) -> Labels:
+    def find(self, sample: Input) -> Labels:
         options, particles = self.options, sample.particles
         if particles is not None and all(getattr(options, name) is None for name in LINKS):
             sample.build = partial(_adjacency, particles, options.workers)
@@ -56,7 +56,7 @@ class Features(Method):
         )
         return labels
 
-    def draw(self, sample: Sample, labels: Labels) -> "Axes":
+    def draw(self, sample: Input, labels: Labels) -> "Axes":
         return sc.draw_communities(nodes_of(sample), labels, **sample.geometry)
 
 

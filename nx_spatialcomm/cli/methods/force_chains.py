@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import nx_spatialcomm as sc
 
 from ...core.arrays import Labels
-from ..inputs import Sample, edge_weight, refuse
+from ..inputs import Input, edge_weight, refuse
 from .base import Method, labels_of, space_of
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class ForceChains(Method):
             refuse(options, "--gap-factor, which chooses it", "resolution")
             self._resolution = None
 
-    def find(self, sample: Sample) -> Labels:
+    def find(self, sample: Input) -> Labels:
         if self._resolution is None:
             self._resolution = sc.chain_resolution(
                 sample.graph, **self._settings, **space_of(sample)
@@ -32,6 +32,6 @@ class ForceChains(Method):
         self.how = f"at resolution {self._resolution:g}{chosen}"
         return labels_of(sample, sc.force_chains(sample.graph, self._resolution, **self._settings))
 
-    def draw(self, sample: Sample, labels: Labels) -> "Axes":
+    def draw(self, sample: Input, labels: Labels) -> "Axes":
         force = self._settings["weight"] or False
         return sc.draw_communities(sample.graph, labels, force=force, **sample.geometry)

@@ -11,7 +11,7 @@ from ...core.arrays import Labels
 from ...core.partition import counted
 from ...detect.grains import find_crystals
 from ..arguments.detect import LINKS
-from ..inputs import Sample, refuse
+from ..inputs import Input, refuse
 from ..results import crystal_of, writes_vtk
 from .base import Method, space_of
 
@@ -24,7 +24,7 @@ class Grains(Method):
     #: The share of the latest frame's particles that are ordered and in grains.
     ordered_share = 0.0
     #: The choice of a method has already looked for grains in the first frame.
-    _latest: tuple[Sample, Labels] | None = None
+    _latest: tuple[Input, Labels] | None = None
 
     def __init__(self, options: Namespace) -> None:
         super().__init__(options)
@@ -33,7 +33,7 @@ class Grains(Method):
         if not options.plot or options.all_frames:
             refuse(options, "a run without --plot, or with --all-frames", "ipf")
 
-    def find(self, sample: Sample) -> Labels:
+    def find(self, sample: Input) -> Labels:
         if self._latest is None or self._latest[0] is not sample:
             settings = self.given("species", "min_angle", "min_size") | space_of(sample)
             labels, ordered, _ = find_crystals(crystal_of(sample), **settings)
@@ -46,7 +46,7 @@ class Grains(Method):
         tally = f"{counted(len(sizes) - lone)} among {len(labels):,} nodes"
         return f"{tally} ({lone:,} in none)" if lone else tally
 
-    def draw(self, sample: Sample, labels: Labels) -> "Axes":
+    def draw(self, sample: Input, labels: Labels) -> "Axes":
         style = sample.geometry | {"species": self.options.species}
         if self.options.ipf:
             style |= {"colour": "orientation", "direction": self.options.ipf}

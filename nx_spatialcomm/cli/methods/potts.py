@@ -13,7 +13,7 @@ from ...convert.partitions import Membership, read_membership
 from ...core.arrays import Labels
 from ...detect.level import refuse_two_scales
 from ...scan.result import of_model
-from ..inputs import Sample, edge_weight
+from ..inputs import Input, edge_weight
 from ..results import ids_of
 from .base import Method, labels_of
 
@@ -32,7 +32,7 @@ class Potts(Method):
         scales = {name: getattr(options, name) for name in ("resolution", "n_communities", "by")}
         refuse_two_scales(**scales)
 
-    def find(self, sample: Sample) -> Labels:
+    def find(self, sample: Input) -> Labels:
         source = convert.wrap(sample.graph)
         if not self._last and sample.particles is not None and self._nothing_touches(source):
             return np.arange(len(source.nodes), dtype=np.int32)
@@ -60,7 +60,7 @@ class Potts(Method):
         self.how = "since nothing touches"
         return True
 
-    def _first_frame(self, sample: Sample) -> Labels:
+    def _first_frame(self, sample: Input) -> Labels:
         settings = self._settings | sample.geometry
         if (resolution := self.options.resolution) is not None:
             self.how = f"at resolution {resolution:.6g}{of_model(self.options.model or 'absolute')}"
