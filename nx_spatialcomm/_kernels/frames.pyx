@@ -10,8 +10,8 @@ from .lookup cimport Vector, dot, moved, unit
 def transport(const int64_t[::1] indptr, const int32_t[::1] indices, double[:, ::1] directions):
     """Flip the sheet's unit normals, `directions`, to one side, and return an axis in each plane.
 
-    Each connected part starts from the x axis. Going outwards, a particle takes the mean of the axes
-    of the neighbours before it, each turned by the least rotation between the two normals.
+    Each connected part starts from the x axis. Going outwards, a particle takes the mean of the
+    axes of the neighbours before it, each turned by the least rotation between the two normals.
     """
     cdef int64_t count = directions.shape[0], done = 0, queued = 0, root, e
     cdef double[:, ::1] result = np.zeros((count, 3))
@@ -34,7 +34,8 @@ def transport(const int64_t[::1] indptr, const int32_t[::1] indices, double[:, :
                     side = moved(side, dot(axes[j], axes[j]), normals[j])  # as yet 0 for some
                     if not seen[j]:
                         queue[queued], seen[j], queued = j, True, queued + 1
-                normal = normals[i] = moved(zero, 1 if dot(normals[i], side) > 0 else -1, normals[i])
+                normal = moved(zero, 1 if dot(normals[i], side) > 0 else -1, normals[i])
+                normals[i] = normal
                 for e in range(indptr[i], indptr[i + 1]):
                     j = indices[e]
                     between = moved(normal, 1, normals[j])

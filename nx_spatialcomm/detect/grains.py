@@ -97,8 +97,16 @@ def grain_communities(
     >>> len(grain_communities(G, seed=1))
     4
     """
-    settings = {"species": species, "min_angle": min_angle, "min_size": min_size}
-    found = find_crystals(particles_or_G, pos=pos, box=box, seed=seed, workers=workers, **settings)
+    found = find_crystals(
+        particles_or_G,
+        species=species,
+        min_angle=min_angle,
+        min_size=min_size,
+        pos=pos,
+        box=box,
+        seed=seed,
+        workers=workers,
+    )
     if found.sample is None or found.sample.source is None:
         return found.labels
     return found.sample.source.answer(found.labels, share_in_grains(found.labels))

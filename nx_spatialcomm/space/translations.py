@@ -259,5 +259,5 @@ def _periods(box: Box | None) -> tuple[Floats, Floats, Floats]:
     """Return the periodic edges, their reciprocal vectors, and the origin's product with those."""
     if box is None:
         return np.empty((0, 3)), np.empty((0, 3)), np.empty(0)
-    normals = np.linalg.inv(box.cell).T[list(box.periodic)]
+    normals = np.linalg.inv(box.cell).T[list(box.periodic)].astype(np.float64)
     return _in_3d(box.cell[list(box.periodic)]), _in_3d(normals), normals @ box.origin

@@ -90,11 +90,14 @@ class Domains:
         """
         field, means = self.field, self.means.astype(np.float32)
         labels, nodes = self.labels.copy(), _nodes(loose if first is None else loose & first)
+        indptr, indices = field.shell[:2]
 
         def grow(team: Team) -> None:
             for likeness in likenesses:
-                arrays = labels, loose, nodes[labels[nodes] < 0], field.vectors, means
-                domains.grow(*field.shell[:2], *arrays, likeness, team)
+                front = nodes[labels[nodes] < 0]
+                domains.grow(
+                    indptr, indices, labels, loose, front, field.vectors, means, likeness, team
+                )
 
         tasks.run(grow, work=len(nodes), workers=field.workers)
         return Domains(field, labels, self.sums)

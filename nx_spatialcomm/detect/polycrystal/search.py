@@ -104,8 +104,8 @@ def merged(found: Domains, min_angle: float, seed: int) -> Domains:
 def specks(found: Domains) -> Flags:
     """Find the domains too small to have an orientation, and wide ones that are only a layer or
     two of a twin."""
-    wide = found.sizes >= _WIDE if found.field.dimensions == 3 else False
-    return (found.sizes < _FEWEST) | (wide & (found.interior_sizes == 0))
+    wide = (found.sizes >= _WIDE) & (found.field.dimensions == 3)
+    return np.logical_or(found.sizes < _FEWEST, wide & (found.interior_sizes == 0))
 
 
 def faults(found: Domains) -> Flags:
@@ -168,7 +168,7 @@ def redrawn(found: Domains) -> Domains:
     The lattice turns gradually there, so patches reach across. Such a boundary is ordered.
     """
     regions = found.adjacency
-    beside = regions.around(found.angles(regions) < _DISTORTION) > 0
+    beside = regions.around(regions.lengths * (found.angles(regions) < _DISTORTION)) > 0
     if not beside.any():
         return found
     ordered = found.field.ordered & found.particles_of(beside)

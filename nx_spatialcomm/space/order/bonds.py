@@ -183,6 +183,6 @@ def _flattened(geometry: Geometry, cutoff: float) -> Geometry:
         if box is not None:
             slopes = abs(box.cell[:, normal]) / np.linalg.norm(box.cell, axis=1)
             edges = np.sort(np.argsort(slopes)[:2])
-            box = Box(box.cell[np.ix_(edges, axes)], np.take(box.periodic, edges), box.origin[axes])
+            box = Box(box.cell[edges][:, axes], np.take(box.periodic, edges), box.origin[axes])
         return replace(geometry, positions=np.ascontiguousarray(geometry.points[:, axes]), box=box)
     return geometry

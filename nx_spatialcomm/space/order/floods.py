@@ -93,14 +93,18 @@ class Floods:
         for place in [seed, *scattered.tolist()]:
             if self._taken(place):
                 continue
-            if lattice := self.probe(
-                place, not self.lattices or failures % _THOROUGH == _THOROUGH - 1
+            lattice = self.probe(place, not volumes or failures % _THOROUGH == _THOROUGH - 1)
+            if lattice and not (
+                lattice.even and np.isclose(volumes, lattice.volume, _SAME_CELL).any()
             ):
-                if not (lattice.even and np.isclose(volumes, lattice.volume, _SAME_CELL).any()):
+                # A new cell at the edge of a flood is most often one that two twins share.
+                if self.state.owners[place] >= 0:
+                    lattice = None
+                else:
                     place, lattice = self.surest(place, lattice)
                     volumes.append(lattice.volume)
-                if self.add(place, lattice) > _SEED_SPACING:
-                    last_success = failures
+            if lattice and self.add(place, lattice) > _SEED_SPACING:
+                last_success = failures
             elif (failures := failures + 1) > last_success + _PATIENCE:
                 break
 

@@ -118,14 +118,14 @@ def _families(
     tree = csgraph.minimum_spanning_tree(coo_array((turns[near] + 1e-9, ends), (count, count)))
     families = csgraph.connected_components(tree, directed=False)[1].astype(np.int32)
     # The inverse of the metric's Cholesky factor makes a basis orthonormal.
-    scalings = [
-        np.linalg.inv(np.linalg.cholesky(np.inner(each.basis, each.basis)))
+    scalings: list[Floats] = [
+        np.linalg.inv(np.linalg.cholesky(np.inner(each.basis, each.basis))).astype(np.float64)
         for each in floods.lattices
     ]
     for family in members(families):
         if len(family) > 1:
-            order, parents = csgraph.breadth_first_order(tree, family[0], directed=False)
-            for flood in order[1:]:
+            reached, parents = csgraph.breadth_first_order(tree, family[0], directed=False)
+            for flood in reached[1:]:
                 scalings[flood] = scalings[parents[flood]] @ changes[parents[flood], flood]
     return families, scalings
 

@@ -34,7 +34,7 @@ def moments(degrees: Offsets, bonds: NDArray[np.float32]) -> Floats:
 def are_flat(moments: Floats) -> bool:
     """Whether the bonds of three in four of these particles lie in a plane."""
     values = np.linalg.eigvalsh(moments)
-    return np.count_nonzero(values[:, 0] < _FLAT * values.sum(axis=1)) > 0.75 * len(values)
+    return bool(np.sum(values[:, 0] < _FLAT * values.sum(axis=1)) > 0.75 * len(values))
 
 
 def unrolled(shell: Graph, bonds: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -47,7 +47,8 @@ diamond and graphene templates, and the better is shown; in the melt it adopts n
 Samples with a temperature were relaxed and heated in LAMMPS. The rest are Voronoi polycrystals with
 4% noise. `quench` is a Lennard-Jones liquid that froze into faulted twins; it is scored on the
 atoms to which OVITO gave a grain once the energy had been minimised. Samples marked * played no
-part in making the method or choosing its constants.
+part in making the method or choosing its constants. The smallest planted grains of a heated sample
+may have been consumed.
 """
 
 
@@ -93,8 +94,10 @@ def section():
     warnings.simplefilter("ignore", sc.UnstablePartitionWarning)
     cases, rows = list(samples()), []
     for (name, atoms, *truth), peer in zip(cases, in_new_process(_peer, cases), strict=True):
-        ours = [_score(sc.grain_communities(atoms, seed=seed), *truth) for seed in SEEDS]
-        row = {"Sample": name, "Atoms": f"{len(atoms):,}", "Ours": spread(ours, "{:.3f}")}
+        runs = [sc.grain_communities(atoms, seed=seed) for seed in SEEDS]
+        found, planted = np.count_nonzero(np.bincount(runs[0]) > 1), int(truth[0].max()) + 1
+        row = {"Sample": name, "Atoms": f"{len(atoms):,}", "Grains": f"{found} of {planted}"}
+        row["Ours"] = spread([_score(labels, *truth) for labels in runs], "{:.3f}")
         hidden = ""
         if atoms.types is not None and len(set(atoms.types)) > 1:
             hidden = f"{_score(sc.grain_communities(atoms, species=0, seed=0), *truth):.3f}"
