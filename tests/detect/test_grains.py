@@ -159,6 +159,19 @@ def test_crystals_that_touch_at_a_point_are_two_grains():
     assert len(grain_sizes(sc.grain_communities(shaken(sites, 0.02), seed=0))) == 2
 
 
+def test_a_narrow_grain_outlives_the_redrawing_of_its_boundaries():
+    matrix = CRYSTALS["triangular"].ball(20)
+    strip = matrix @ turn("triangular", 10)
+    sites = np.r_[strip[abs(strip[:, 1]) < 1.6], matrix[abs(matrix[:, 1]) > 2.2]]
+    assert len(grain_sizes(sc.grain_communities(shaken(sites, 0.01), seed=0))) == 3
+
+
+def test_a_crystallite_below_the_default_size_needs_min_size():
+    sites = shaken(CRYSTALS["triangular"].ball(2.1), 0.01)
+    assert not grain_sizes(sc.grain_communities(sites, seed=0))
+    assert grain_sizes(sc.grain_communities(sites, min_size=10, seed=0)) == [len(sites)]
+
+
 def test_a_small_grain_of_a_warm_polycrystal_is_kept():
     A = polycrystal(6000, 8, noise=0.06, unequal=True, seed=3)
     assert len(grain_sizes(sc.grain_communities(A, seed=1))) == 8
@@ -335,9 +348,10 @@ def test_faulted_slabs_of_compressed_copper_are_no_grains(real_data):
     assert len(grain_sizes(labels)) == 2
 
 
-def test_a_quench_is_split_into_its_twins_with_a_warning(real_data):
+@pytest.mark.parametrize("seed", range(4))
+def test_a_quench_is_split_into_its_twins_with_a_warning(real_data, seed):
     quench = np.load(real_data / "crystals" / "quench.npz")
     with pytest.warns(sc.UnstablePartitionWarning, match="another seed"):
-        labels = sc.grain_communities(quench["positions"], box=quench["box"], seed=0)
+        labels = sc.grain_communities(quench["positions"], box=quench["box"], seed=seed)
     known = quench["labels"] >= 0
     assert adjusted_rand_score(quench["labels"][known], labels[known]) >= 0.85

@@ -25,10 +25,8 @@ _STAGES = [step / 8 for step in range(1, 9)]
 _SMOOTH = 0.5
 #: Grains that share no more bonds meet at a point, as the opposite twins of an icosahedron do.
 _POINT_CONTACT = {2: 1, 3: 12}
-#: How much of a grain's order, in its direction, a particle needs to join it. The likest go first,
-#: and the last are only ordered ones, since a melt's would reach so much by chance.
-_LIKENESS, _LEAST_LIKENESS = (0.8, 0.6), 0.5
-_CLOSE_LIKENESS = (0.9, 0.75)
+#: How much of a grain's order, in its direction, a particle needs to join it. The likest go first.
+_LIKENESS, _CLOSE_LIKENESS = (0.8, 0.6), (0.9, 0.75)
 #: A boundary or a fault distorts the lattice beside it by up to this angle.
 _DISTORTION = math.radians(12)
 #: In 2D and 3D, the power of a region's surface share with which that distortion fades.
@@ -59,7 +57,7 @@ def find_grains(
     """
     found = merged(patches(field, seed, whole or len(field.places)), min_angle, seed)
     found = found.without(specks(found) | faults(found))
-    found = merged(regrown(found, found.labels < 0), min_angle, seed)
+    found = merged(found.grown(found.labels < 0, _LIKENESS), min_angle, seed)
     # Fringes go first, so that a small grain among them is judged at its full size.
     found = dissolved(found, fringes(found))
     small = found.sizes < min(_SMALLEST[field.dimensions], min_size or math.inf)
@@ -146,13 +144,10 @@ def layers(found: Domains) -> Flags:
 
 def dissolved(found: Domains, which: Flags) -> Domains:
     """Dissolve these domains, and let the rest take what resembles them."""
-    return regrown(found.without(which), found.particles_of(which)) if which.any() else found
-
-
-def regrown(found: Domains, first: Flags) -> Domains:
-    """Add to each domain the loose particles that resemble it, starting among the `first`."""
-    found = found.grown(found.labels < 0, _LIKENESS, first)
-    return found.grown((found.labels < 0) & found.field.ordered, [_LEAST_LIKENESS], first)
+    if not which.any():
+        return found
+    rest = found.without(which)
+    return rest.grown(rest.labels < 0, _LIKENESS, first=found.particles_of(which))
 
 
 def with_seams(found: Domains) -> Domains:
