@@ -160,9 +160,9 @@ def test_crystals_that_touch_at_a_point_are_two_grains():
 
 
 def test_a_narrow_grain_outlives_the_redrawing_of_its_boundaries():
-    matrix = CRYSTALS["triangular"].ball(20)
-    strip = matrix @ turn("triangular", 10)
-    sites = np.r_[strip[abs(strip[:, 1]) < 1.6], matrix[abs(matrix[:, 1]) > 2.2]]
+    matrix = CRYSTALS["fcc"].ball(7)
+    strip = matrix @ turn("fcc", 9)
+    sites = np.r_[strip[abs(strip[:, 1]) < 1.4], matrix[abs(matrix[:, 1]) > 1.8]]
     assert len(grain_sizes(sc.grain_communities(shaken(sites, 0.01), seed=0))) == 3
 
 
@@ -348,7 +348,7 @@ def test_faulted_slabs_of_compressed_copper_are_no_grains(real_data):
     assert len(grain_sizes(labels)) == 2
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_quench_is_split_into_its_twins_with_a_warning(real_data, seed):
     quench = np.load(real_data / "crystals" / "quench.npz")
     with pytest.warns(sc.UnstablePartitionWarning, match="another seed"):
