@@ -1,8 +1,9 @@
-from ..core.arrays import Flags, Labels, Nodes, Offsets
+from ..core.arrays import Flags, Floats, Labels, Nodes, Offsets
 from .bond_order import _Vectors
 from .team import Team
 
 def crossings(rows: range, indptr: Offsets, indices: Nodes, labels: Labels) -> Nodes: ...
+def count(labels: Labels, among: Flags, domain_count: int) -> Floats: ...
 def mark_interior(
     rows: range, indptr: Offsets, indices: Nodes, labels: Labels, interior: Flags
 ) -> None: ...

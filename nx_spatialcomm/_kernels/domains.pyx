@@ -58,6 +58,16 @@ def crossings(
     return result[:count].copy()
 
 
+def count(const int32_t[::1] labels, const uint8_t[::1] among, int64_t domain_count):
+    """Count the nodes of each domain that are `among` some."""
+    cdef int64_t[::1] counts = np.zeros(domain_count + 1, np.int64)
+    cdef int64_t i
+    with nogil:
+        for i in range(labels.shape[0]):
+            counts[labels[i] + 1] += among[i]
+    return np.asarray(counts[1:], np.float64)
+
+
 def mark_interior(
     rows,
     const int64_t[::1] indptr,

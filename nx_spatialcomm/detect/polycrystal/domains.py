@@ -28,7 +28,7 @@ class Domains:
 
     @cached_property
     def sizes(self) -> Floats:
-        return self.count(None)
+        return self.count(self.labels >= 0)
 
     @property
     def means(self) -> Floats:
@@ -59,9 +59,9 @@ class Domains:
         """Return the turn across each border."""
         return self.field.angles(regions.sums[:, 1:], regions.first, regions.second)
 
-    def count(self, among: Flags | None) -> Floats:
+    def count(self, among: Flags) -> Floats:
         """Count the particles of each that are `among` some."""
-        return np.bincount(self.labels + 1, among, len(self.sums) + 1)[1:].astype(np.float64)
+        return domains.count(self.labels, among, len(self.sums))
 
     def particles_of(self, which: Flags) -> Flags:
         return np.append(which, False).take(self.labels)

@@ -103,7 +103,8 @@ def specks(found: Domains) -> Flags:
     """Find the domains too small to have an orientation, and wide ones that are only a layer or
     two of a twin."""
     wide = (found.sizes >= _WIDE) & (found.field.dimensions == 3)
-    return np.logical_or(found.sizes < _FEWEST, wide & (found.interior_sizes == 0))
+    which: Flags = (found.sizes < _FEWEST) | (wide & (found.interior_sizes == 0))
+    return which
 
 
 def faults(found: Domains) -> Flags:

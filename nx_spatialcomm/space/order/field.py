@@ -30,7 +30,7 @@ class OrderField(NamedTuple):
     ordered: Flags
     #: Those of the crystals: 2 for a sheet in 3D.
     dimensions: int
-    #: How many turns leave a 2D crystal's vector as it was, in a full circle.
+    #: The n of exp(inθ) or the degree of the harmonics, or 1 if the vectors are bases.
     fold: int
     #: How far a vector of length 1 moves for each radian that its crystal turns.
     rate: float

@@ -85,15 +85,16 @@ class Floods:
             workers=1,
         )
 
-    def fill(self, seed: int) -> None:
-        """Flood every crystal of the sample, starting with that at `seed`."""
+    def fill(self, seed: int, first: Lattice) -> None:
+        """Flood every crystal of the sample, starting with the `first`, at `seed`."""
         count, failures, last_success = len(self.sites.rows), 0, 0
-        volumes: list[float] = []
+        volumes = [first.volume]
+        self.add(seed, first)
         scattered = np.random.default_rng(0).choice(count, count // _SEED_SPACING, replace=False)
-        for place in [seed, *scattered.tolist()]:
+        for place in scattered.tolist():
             if self._taken(place):
                 continue
-            lattice = self.probe(place, not volumes or failures % _THOROUGH == _THOROUGH - 1)
+            lattice = self.probe(place, failures % _THOROUGH == _THOROUGH - 1)
             if lattice and not (
                 lattice.even and np.isclose(volumes, lattice.volume, _SAME_CELL).any()
             ):

@@ -23,7 +23,7 @@ from .lattice_order import lattice_order
 #: So many probes of each kind seek a large cell, which is slow and belongs to a large crystal.
 _THOROUGH = 3
 #: For each kind of probe: the fewest, how many particles get one more, and the most.
-_ANYWHERE, _ORDERED, _DISORDERED = (3, math.inf, 3), (7, 50_000, 300), (4, 400, 300)
+_ANYWHERE, _ORDERED, _DISORDERED = (3, math.inf, 3), (7, 100_000, 300), (4, 400, 300)
 _LAST = 0, 100, 60
 #: Translations whose lengths differ by less than this share may be equal ones, strained.
 _STRAIN = 0.1
@@ -35,12 +35,13 @@ _CONFIRMATIONS = 8
 def crystal_field(geometry: Geometry, species: Labels | None, workers: int | None) -> OrderField:
     """Return a field in which every crystal of the sample is ordered."""
     survey = _Survey(Shells.first(geometry, species, workers), workers)
-    if (seed := survey.misread_crystal()) is None:
+    if (found := survey.misread_crystal()) is None:
         return survey.field
     geometry, spacing = survey.shells.geometry, survey.sites.spacing
     del survey
     floods = Floods(Sites.of(geometry.points, geometry.box, species, spacing / 2))
-    floods.fill(floods.sites.places[seed])
+    row, lattice = found
+    floods.fill(floods.sites.places[row], lattice)
     return lattice_order(geometry, floods, workers)
 
 
@@ -56,8 +57,8 @@ class _Survey:
         """That of the first shells, which most compounds never need."""
         return OrderField.of_shells(self.shells, self.workers)
 
-    def misread_crystal(self) -> int | None:
-        """Return the row of a particle in a crystal that the first shells misread, if any."""
+    def misread_crystal(self) -> tuple[int, Lattice] | None:
+        """Return a row and the lattice there, if the first shells misread some crystal."""
         sites, floods = self.sites, None
         for place, longest in self._probes():
             if floods and floods.state.owners[place] >= 0:
@@ -71,7 +72,7 @@ class _Survey:
             place, lattice = floods.surest(place, lattice)
             enough = min(_SMALLEST[len(lattice.basis)], len(sites.rows) // 2)
             if floods.add(place, lattice, enough) >= enough and self._confirms(floods):
-                return int(sites.rows[place])
+                return int(sites.rows[place]), lattice
         return None
 
     def _probes(self) -> Iterator[tuple[int, float]]:

@@ -13,7 +13,7 @@ from ...core.graph import Graph
 Result = TypeVar("Result")
 
 #: The bonds of so many particles stay in a core's cache.
-_ROWS_PER_TASK = 4000
+_ROWS_PER_TASK = 8000
 
 
 def over_runs(task: Callable[[range], Result], count: int, workers: int | None) -> list[Result]:
