@@ -1,9 +1,11 @@
+import io
 import math
 from itertools import combinations
 
 import numpy as np
 import pytest
 from benchmarks import specimens
+from PIL import Image
 from scipy import ndimage
 from scipy.sparse import csr_array
 from skimage import data, measure
@@ -211,6 +213,15 @@ def test_saturated_objects_are_no_fill():
     image = ndimage.gaussian_filter(200.0 * DISC[::8, ::8], 1.5)
     image = noisy(np.pad(image, 42), 0.5).clip(max=90)
     assert not fills(image[None], np.ones(image.shape, bool)).any()
+
+
+def test_the_plateaus_that_jpeg_leaves_in_a_sky_are_one_region():
+    y, x = np.indices((160, 200))
+    sun = np.hypot(y - 70, x - 120) < 25
+    sky = np.where(sun, 30, 190 - (y**2 + x**2) / 3000)
+    file = io.BytesIO()
+    Image.fromarray(noisy(sky, 1).astype(np.uint8)).save(file, "JPEG", quality=75)
+    assert match(sun, np.asarray(Image.open(file))) > 0.9
 
 
 def test_tiles_leave_no_seams(monkeypatch):

@@ -27,6 +27,8 @@ _BEYOND_SLOPE, _FAINTEST = 3.5, 0.3
 _FLAT = 6
 #: A grain is at most this many times the median region. One narrower than that may be a flank.
 _LARGEST_MULTIPLE, _NARROWEST = 12, 4
+#: A slope and a step below these shares of the range, about 2 and 5 grey levels, are not seen.
+_GENTLEST, _VISIBLE = 0.008, 0.02
 #: The most log-odds that a faint step gets, so that an extreme `resolution` still overturns it.
 _SURE_STEP = 3
 
@@ -37,6 +39,7 @@ def amended(odds: Pixels, cues: Cues, regions: Regions) -> Pixels:
     np.maximum(odds, cues["odds"] + 1, out=odds, where=_is_sure_edge(cues))
     faint = np.minimum(np.expm1(cues["plain significance"]) - _CHANCE, _SURE_STEP)
     np.maximum(odds, faint, out=odds, where=_is_faint_step(cues, regions))
+    np.minimum(odds, -_SURE_STEP, out=odds, where=_is_rounding(cues))
     return odds
 
 
@@ -44,6 +47,12 @@ def _is_chance(cues: Cues) -> Flags:
     """Flag the borders that neither the edge network nor the levels on their two sides support."""
     chance: Flags = (cues["odds"] < _NO_EDGE) & (cues["significance"] < np.log1p(_CHANCE))
     return chance
+
+
+def _is_rounding(cues: Cues) -> Flags:
+    """Rounding and JPEG turn a smooth sky into plateaus, whose edges no noise hides."""
+    rounding: Flags = (cues["slope"] < np.log(_GENTLEST)) & (cues["level_step"] < np.log(_VISIBLE))
+    return rounding
 
 
 def _is_sure_edge(cues: Cues) -> Flags:
