@@ -170,7 +170,7 @@ def test_nuclei_that_touch_are_parted_at_the_neck():
     assert found(truth, sc.segment_image(image, seed=1)) == 8
 
 
-@pytest.mark.parametrize(("step", "spacing"), [(1, None), (2, None), (4, (2, 0.5, 0.5))])
+@pytest.mark.parametrize(("step", "spacing"), [(1, None), (2, None), (3, (1.5, 0.5, 0.5))])
 def test_a_confocal_stack_of_colloids(step, spacing):
     rng = np.random.default_rng(0)
     sites = 7 + 13 * np.indices((3, 4, 4)).reshape(3, -1).T + rng.uniform(-1, 1, (48, 3))
