@@ -41,13 +41,10 @@ def cost():
 
 
 def fit_cost():
-    """The time of a fit at the default effort, by the number of images of 512 × 512."""
+    """The time of a fit at the default effort, which hardly depends on the number of images."""
     image, truth = specimens.etched(np.random.default_rng(0))
-    rows = []
-    for count in 3, 30:
-        fit = partial(sc.fit_segmentation, [image] * count, [truth] * count, seed=0)
-        rows.append({"Labelled images": count, "Time to fit": duration(timed(fit, repeats=1)[0])})
-    return table(rows)
+    fit = partial(sc.fit_segmentation, [image] * 3, [truth] * 3, seed=0)
+    return f"A fit to three images of 512 × 512 takes {duration(timed(fit, repeats=1)[0])}.\n"
 
 
-BENCHMARKS = {"image-cost": cost, "image-fit": fit_cost}
+BENCHMARKS = {"image-cost": lambda: f"{cost()}\n{fit_cost()}"}
