@@ -2,47 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypedDict, Unpack, overload
-
 from ..convert.crystals import read_order
+from ..convert.overloads import returns_graph
 from ..convert.samples import read_sample
 from ..convert.types import (
     BoxLike,
     Built,
-    IgraphGraph,
     NodeValues,
     SampleLike,
-    SparseMatrix,
 )
 from ..core.docstrings import shares_parameters
 
-if TYPE_CHECKING:
-    import igraph
-    from scipy.sparse import csr_array
 
-
-class _Options(TypedDict, total=False):
-    species: NodeValues | None
-    pos: NodeValues | None
-    box: BoxLike | None
-    workers: int | None
-
-
-@overload
-def orientation_graph(
-    particles_or_G: IgraphGraph, *, create_using: None = None, **options: Unpack[_Options]
-) -> igraph.Graph: ...
-@overload
-def orientation_graph(
-    particles_or_G: SparseMatrix, *, create_using: None = None, **options: Unpack[_Options]
-) -> csr_array: ...
-@overload
-def orientation_graph(
-    particles_or_G: SampleLike,
-    *,
-    create_using: type[Built] | None = None,
-    **options: Unpack[_Options],
-) -> Built: ...
+@returns_graph
 @shares_parameters()
 def orientation_graph(
     particles_or_G: SampleLike,
