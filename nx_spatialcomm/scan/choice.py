@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Flags, Floats
 from .persistence import Similarities
 from .point import AGREED, LEAST_WIDTH, Point
 
@@ -46,24 +46,43 @@ def choose(
         return Choice(best, by, f"chosen by {by.replace('_', ' ')}")
     if _pieces_prevail(points, points[best]):
         return Choice(0, by, "the graph's pieces, since nothing inside them lasts")
+    if points[best].measures["persistence"] < LEAST_WIDTH / 2:
+        best = _showing_most(points, best)
     best = representative(points, best, similarity)
     return Choice(best, by, "chosen by modularity and persistence")
+
+
+def _showing_most(points: list[Point], best: int) -> int:
+    """Return the best point, from `best` on, of those with the most communities that stand out."""
+    shown = [np.count_nonzero(point.standing >= 0) for point in points]
+    # Where one first shows, it may still take in a neighbour, so it must show just before too.
+    held = fair(points) * [min(shown[: i + 1][-3:]) * (i >= best) for i in range(len(shown))]
+    return highest(np.where(held == held.max(), merits(points, MERIT), -np.inf))
+
+
+def fair(points: list[Point]) -> Flags:
+    """Flag the points with enough modularity to be chosen, should they last long."""
+    modularity = merits(points, MODULARITY)
+    peak = float(modularity.max())
+    return modularity >= (NEAR_PEAK / 2 * peak if peak > 0 else -np.inf)
 
 
 def _pieces_prevail(points: list[Point], best: Point) -> bool:
     """Whether the graph is in several large pieces, with no structure inside.
 
     Then `best` only tiles them, and so does the peak of modularity. Even a lattice stays in k tiles
-    until it pays to have k + 1, which `best` must outlast. Pieces that repel, as an object in an
-    image does its background, are structure themselves, and `best` must last twice as long.
+    until it pays to have k + 1, or smaller ones, which `best` must outlast. Pieces that repel, as
+    an object in an image does its background, are structure, and `best` must last twice as long.
     """
     pieces, peak = points[0], points[highest(merits(points, MODULARITY))]
     repel = pieces.measures.get("cut", 0) < 0
-    structured = not repel and peak.measures["persistence"] > LEAST_WIDTH / 2
-    if not pieces.uncut or pieces.lopsided or structured:
+    # Repulsion also holds apart pieces that attract by less than one node's share.
+    apart = pieces.uncut or (repel and 1 - pieces.measures["coverage"] < 1 / pieces.linked)
+    structured = not repel and peak.measures["persistence"] > max(LEAST_WIDTH / 2, peak.tile_width)
+    if not apart or pieces.lopsided or structured:
         return False
     needed = (LEAST_WIDTH + math.log1p(best.typical_size / pieces.typical_size)) * (1 + repel)
-    return not best.lasts or best.measures["persistence"] < needed
+    return not best.lasts or best.measures["persistence"] < max(needed, best.tile_width)
 
 
 def merits(points: list[Point], by: str) -> Floats:

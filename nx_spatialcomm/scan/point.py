@@ -43,8 +43,7 @@ class Point:
     @property
     def agreement(self) -> float:
         """The replicas' agreement. One replica cannot disagree with itself."""
-        agreement = self.measures["agreement"]
-        return 1.0 if math.isnan(agreement) else agreement
+        return 1.0 if math.isnan(agreement := self.measures["agreement"]) else agreement
 
     @property
     def typical_size(self) -> float:
@@ -57,6 +56,11 @@ class Point:
         return math.log1p(self.typical_size / self.linked) / 2
 
     @property
+    def tile_width(self) -> float:
+        """How much of ln γ a lattice keeps square tiles of this size, whose side is ∝ γ^(−1/3)."""
+        return 3 * math.log1p(self.typical_size**-0.5)
+
+    @property
     def persistence(self) -> float:
         """How much of ln γ it lasts, or its standing communities do, by their share of the nodes.
 
@@ -64,8 +68,7 @@ class Point:
         """
         out = np.flatnonzero(self.standing >= 0)
         widths = -np.log1p(-self.stability[out] * (1 - 1e-12))  # finite, though 1 by rounding
-        parts = float(self.sizes[out] @ widths) / self.linked
-        return max(self.measures["persistence"], parts)
+        return max(self.measures["persistence"], float(self.sizes[out] @ widths) / self.linked)
 
     @property
     def uncut(self) -> bool:

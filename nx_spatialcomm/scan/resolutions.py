@@ -83,10 +83,8 @@ def finer_steps(points: list[Point], peak: int, similarity: Similarities) -> lis
         agreement = np.fmax(left.measures["agreement"], right.measures["agreement"])
         if peak in (i, i + 1):
             wanted.append((math.inf, i))
-        elif agreement >= AGREED:
-            change = 1 - similarity(left, right)
-            if change > 0:
-                wanted.append((min(change, 0.05) * math.log(right.resolution / left.resolution), i))
+        elif agreement >= AGREED and (change := 1 - similarity(left, right)) > 0:
+            wanted.append((min(change, 0.05) * math.log(right.resolution / left.resolution), i))
     chosen = sorted(i for _, i in sorted(wanted, reverse=True)[: GRID // 4])
     return [midpoint(points[i].resolution, points[i + 1].resolution) for i in chosen]
 

@@ -14,11 +14,10 @@ import numpy as np
 from .._kernels.labels import Overlaps
 from .._kernels.team import Team
 from ..core import tasks
-from ..core.arrays import Flags
 from ..core.partition import community_count, largest_first
 from ..potts.schedule import backend_trials
 from ..potts.solver import Mode, Solution, lowest
-from .choice import GEOMETRIC, MERIT, MODULARITY, NEAR_PEAK, Choice, choose, merits
+from .choice import GEOMETRIC, MERIT, MODULARITY, Choice, choose, fair, merits
 from .ensemble import Ensemble, make_point
 from .persistence import STEEPNESS, Similarities, measure_persistence
 from .point import AGREED, Point
@@ -77,16 +76,9 @@ def _further(points: list[Point], span: Span, score: str) -> list[float]:
     coarser = not coarse.uncut and (not coarse.lopsided or bool(scores[0] == scores.max()))
     # Even a chain is whole by here, unless negative or vanishing weights part it for ever.
     coarser &= bool(coarse.resolution > span.balance / len(coarse.labels))
-    finest = fine.dust or span.ends_at(fine.resolution, fine.terms)
-    finer = bool(_fair(points)[-1]) and not finest
+    dust = fine.dust and fine.sizes[0] < 3 * fine.typical_size  # or one may yet stand out of it
+    finer = bool(fair(points)[-1]) and not (dust or span.ends_at(fine.resolution, fine.terms))
     return [coarse.resolution / STEP] * coarser + [fine.resolution * STEP] * finer
-
-
-def _fair(points: list[Point]) -> Flags:
-    """Flag the points with enough modularity to be chosen, should they last long."""
-    modularity = merits(points, MODULARITY)
-    peak = float(modularity.max())
-    return modularity >= (NEAR_PEAK / 2 * peak if peak > 0 else -np.inf)
 
 
 def _settled(points: list[Point], best: int, rounds: int) -> bool:
@@ -97,15 +89,14 @@ def _settled(points: list[Point], best: int, rounds: int) -> bool:
     """
     if points[best].lasts:
         return rounds >= REFINEMENTS or points[best].persistence > 2 * math.log(STEP)
-    narrow = not _fair(points)[max(best - 1, 0) : best + 2].all()
+    narrow = not fair(points)[max(best - 1, 0) : best + 2].all()
     return rounds >= (1 + narrow) * REFINEMENTS
 
 
 def _in_doubt(points: list[Point], by: str, similarity: Similarities) -> list[float]:
     """Return the middles of the gaps beside the best points, where the partition changes."""
     best = np.argsort(-merits(points, by), kind="stable")[: RIVALS if by == MERIT else 1]
-    starts = {*best, *(best - 1)}
-    gaps = [gap for i, gap in enumerate(pairwise(points)) if i in starts]
+    gaps = [gap for i, gap in enumerate(pairwise(points)) if i in best or i + 1 in best]
     changing = [(a, b) for a, b in gaps if similarity(a, b) ** STEEPNESS < AGREED]
     return [midpoint(a.resolution, b.resolution) for a, b in changing]
 

@@ -20,7 +20,7 @@ from .point import AGREED, Point, log_resolutions
 #: A community that stands out needs this width times the root of its size. A clique of 5 must last
 #: while γ grows 90-fold, and a nucleus of 100 while it grows 2.7-fold.
 _LEAST_STRENGTH = 10
-#: It is this many times as wide as each rival: any other at its resolutions, unless far smaller.
+#: It is this many times as wide as any other beside it. A smaller one counts in proportion to size.
 _GAP = 3
 
 
@@ -35,8 +35,7 @@ class _Tracks(NamedTuple):
 
 def with_stabilities(points: list[Point], model: Hamiltonian) -> list[Point]:
     """Return the points with the `stability` and `standing` of their communities."""
-    tracks = _follow(points)
-    sizes = [point.sizes for point in points]
+    tracks, sizes = _follow(points), [point.sizes for point in points]
     standing = [np.full(len(size), -1, np.int32) for size in sizes]
     for number, places in enumerate(_standing_out(points, sizes, tracks, model)):
         usual = np.median([sizes[i][community] for i, community in places])
@@ -52,8 +51,7 @@ def with_stabilities(points: list[Point], model: Hamiltonian) -> list[Point]:
 
 def _follow(points: list[Point]) -> _Tracks:
     widths = np.zeros(sum(len(point.support) for point in points))
-    count = len(points[0].support)
-    tracks = [np.arange(count)]
+    tracks = [np.arange(count := len(points[0].support))]
     for (last, point), step in zip(pairwise(points), np.diff(log_resolutions(points)), strict=True):
         jaccard, match = Overlaps(point.labels).best_matches(last.labels)
         same = jaccard > AGREED
@@ -80,12 +78,12 @@ def _standing_out(
     out = np.zeros(len(widths), bool)
     out[track[widths[track] * np.sqrt(size) >= _LEAST_STRENGTH]] = True
     while out.any():
-        # Communities come largest first, so the rivals of each are a run from its point's start.
         beaten = np.zeros(len(widths), bool)
         for i in np.unique(at[out[track]]):
-            here = slice(*np.searchsorted(at, [i, i + 1]))
-            widest = np.maximum.accumulate(widths[track[here]] * ~out[track[here]])
-            rival = widest[np.searchsorted(-size[here], -size[here] / _GAP, side="right") - 1]
+            here = slice(*np.searchsorted(at, [i, i + 1]))  # its communities come largest first
+            width = widths[track[here]] * ~out[track[here]]
+            smaller = np.maximum.accumulate((width * size[here])[::-1])[::-1] / size[here]
+            rival = np.maximum(np.maximum.accumulate(width), smaller)
             beaten[track[here]] |= widths[track[here]] < _GAP * rival
         if not (beaten & out).any():
             break

@@ -99,6 +99,14 @@ def test_a_clique_stands_out_of_a_random_graph(seed):
     assert len(scan.levels()) == 1
 
 
+@pytest.mark.usefixtures("unsure")
+@pytest.mark.parametrize("seed", [0, 1, 15, 21])
+def test_where_nothing_else_lasts_a_clique_decides_the_scale(seed):
+    within = nx.compose(nx.gnp_random_graph(300, 0.04, seed), nx.complete_graph(12))
+    for G in (within, with_clique(nx.gnp_random_graph(300, 0.03, seed), 12, 40)):
+        assert set(range(12)) in sc.potts_communities(G, seed=seed)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_group_of_grains_is_no_level_of_its_own(seed):
     crystal = sc.generators.polycrystal(
@@ -284,9 +292,22 @@ def test_isolated_nodes_make_no_level_of_noise():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_separate_lattices_are_the_answer_themselves(seed):
-    G = nx.disjoint_union(nx.grid_2d_graph(18, 18), nx.grid_2d_graph(12, 12))
+@pytest.mark.parametrize(("a", "b"), [(18, 12), (10, 9), (6, 6)])
+def test_separate_lattices_are_the_answer_themselves(a, b, seed):
+    G = nx.disjoint_union(nx.grid_2d_graph(a, a), nx.grid_2d_graph(b, b))
     assert sc.potts_communities(G, seed=seed) == list(nx.connected_components(G))
+
+
+def test_separate_networks_keep_their_own_groups():
+    club = nx.Graph(nx.karate_club_graph().edges)
+    assert len(sc.potts_communities(nx.disjoint_union(club, club), seed=1)) == 4
+
+
+@pytest.mark.usefixtures("unsure")
+def test_pieces_that_repel_stay_whole_though_a_faint_attraction_crosses():
+    disc = np.hypot(*np.indices((48, 48)) - 24) < 0.3 * 48
+    A = sc.image_graph(np.random.default_rng(11).normal(disc, 0.05), create_using=csr_array)
+    assert adjusted_rand_score(disc.ravel(), sc.potts_communities(A, seed=11)) > 0.95
 
 
 def test_the_narrow_range_of_a_similarity_matrix_is_searched_closely():

@@ -42,7 +42,9 @@ def test_the_further_below_the_peak_the_longer_a_level_must_last(modularity, per
 
 
 @pytest.mark.parametrize(
-    ("pieces", "inside", "winner"), [([80, 40], 0.1, 0), ([80, 40], 0.4, 1), ([114, 6], 0.1, 1)]
+    ("pieces", "inside", "winner"),
+    # A lattice keeps tiles of 10 nodes for a persistence of 0.82.
+    [([80, 40], 0.1, 0), ([80, 40], 0.7, 0), ([80, 40], 0.9, 1), ([114, 6], 0.1, 1)],
 )
 def test_large_pieces_are_the_answer_unless_something_inside_lasts(pieces, inside, winner):
     apart = point(pieces, 0.65, 3, coverage=1.0, geometric_modularity=0.1)
