@@ -51,7 +51,7 @@ class Matching(enum.Enum):
     SUBLATTICE = enum.auto()
 
 
-class Lattice(NamedTuple):
+class LocalLattice(NamedTuple):
     """The translations about one particle."""
 
     #: The shortest independent translations, as rows. A sheet in 3D has two.
@@ -143,7 +143,7 @@ class Sites(NamedTuple):
         ends, offsets = self.lookup.steps(self.places[rows], _in_3d(vectors), tolerance)
         return np.where(ends < 0, ends, self.rows[ends]), offsets[..., : self.dimensions]
 
-    def lattice_at(self, row: int, scope: Scope = Scope()) -> Lattice | None:  # noqa: B008
+    def lattice_at(self, row: int, scope: Scope = Scope()) -> LocalLattice | None:  # noqa: B008
         """Return the lattice about a particle, if it has one."""
         longest, further, known, matchings = scope
         place = self.places[row]
@@ -201,7 +201,7 @@ class _Probe(NamedTuple):
         tried &= same | (matching is Matching.POSITIONS)
         return cls(sites.lookup, vectors[tried], patch, matching, rank, tolerance)
 
-    def lattice(self, further: float, known: float) -> tuple[Lattice | None, float]:
+    def lattice(self, further: float, known: float) -> tuple[LocalLattice | None, float]:
         """Return the lattice, if any, and the length up to which translations should be tried."""
         vectors, lengths = self.vectors, np.linalg.norm(self.vectors, axis=1)
         # One that just fails is kept, lest a longer one that just passes make a supercell.
@@ -226,7 +226,7 @@ class _Probe(NamedTuple):
             return None, wanted
         misfit = float(misfits[basis].max())
         rows, even = shortest_basis(vectors[basis]), bool(misfit <= least + _UNEVEN)
-        return Lattice(rows, misfit, even, self.matching, self.tolerance), wanted
+        return LocalLattice(rows, misfit, even, self.matching, self.tolerance), wanted
 
     def _independent(self, order: Offsets) -> list[int]:
         """Return the first vectors, in this `order`, that those before them do not span."""

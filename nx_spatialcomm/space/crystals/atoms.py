@@ -68,7 +68,7 @@ class Atoms(NamedTuple):
         cls, geometry: Geometry, species: Labels, grains: Labels, workers: int | None
     ) -> "Atoms":
         """There must be a grain, and their labels have no gaps."""
-        normal, spacings = _survey(geometry, grains, workers)
+        normal, spacings = _normal_and_spacings(geometry, grains, workers)
         dimensions = 3 if normal is None else 2
         radius = FIT_RADIUS[dimensions] * spacings.max()
         points, owners = _with_images(geometry, radius, dimensions)
@@ -126,7 +126,7 @@ def scattered(groups: list[Nodes], counts: Offsets) -> list[Nodes]:
     ]
 
 
-def _survey(
+def _normal_and_spacings(
     geometry: Geometry, grains: Labels, workers: int | None
 ) -> tuple[Floats | None, Floats]:
     """Return the normal of the sample if it is a sheet, and the spacing of each grain."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._kernels import translations
 from ...core import tasks
-from ..translations import LONGEST, NEAR, Lattice, Matching, Scope, Sites
+from ..translations import LONGEST, NEAR, LocalLattice, Matching, Scope, Sites
 
 #: A cell that nearly repeats gives the orientation as well as a far larger one, and nearer to a
 #: boundary. So truer translations are sought up to this multiple only.
@@ -42,14 +42,14 @@ class Floods:
     def __init__(self, sites: Sites) -> None:
         self.sites = sites
         self.state = translations.Floods(sites.lookup)
-        self.lattices: list[Lattice] = []
+        self.lattices: list[LocalLattice] = []
         #: For each, the distance within which its particles are neighbours.
         self.cutoffs: list[float] = []
         #: The longest translation so far.
         self.known = 0.0
         self.matchings: set[Matching] = set()
 
-    def probe(self, place: int, thorough: bool = True) -> Lattice | None:
+    def probe(self, place: int, thorough: bool = True) -> LocalLattice | None:
         """Seek any lattice if `thorough`, or else only one like those so far, which is quicker."""
         scope = Scope(LONGEST, FURTHER, 1.1 * self.known)
         if not thorough:
@@ -58,7 +58,7 @@ class Floods:
             scope = scope._replace(longest=longest, matchings=matchings)
         return self.sites.lattice_at(self.sites.rows[place], scope)
 
-    def add(self, place: int, lattice: Lattice, most: int | None = None) -> int:
+    def add(self, place: int, lattice: LocalLattice, most: int | None = None) -> int:
         """Spread a lattice from a particle, and return how many it takes, up to about `most`."""
         sites, rank = self.sites, len(lattice.basis)
         cutoff = 1.02 * sites.distance_to(place, _JOINED[rank], sites.spacing)
@@ -85,7 +85,7 @@ class Floods:
             workers=1,
         )
 
-    def fill(self, seed: int, first: Lattice) -> None:
+    def fill(self, seed: int, first: LocalLattice) -> None:
         """Flood every crystal of the sample, starting with the `first`, at `seed`."""
         count, failures, last_success = len(self.sites.rows), 0, 0
         volumes = [first.volume]
@@ -117,7 +117,7 @@ class Floods:
         near, _ = sites.lookup.around(place, 1.5 * sites.spacing, 200)
         return bool(np.count_nonzero(state.fits[near]) > _HELD * len(near))
 
-    def surest(self, place: int, lattice: Lattice) -> tuple[int, Lattice]:
+    def surest(self, place: int, lattice: LocalLattice) -> tuple[int, LocalLattice]:
         """Move from a seed towards where its lattice fits best."""
         sites, rng = self.sites, np.random.default_rng(place)
         for _ in range(_SECOND_OPINIONS):
@@ -130,6 +130,6 @@ class Floods:
         return place, lattice
 
 
-def _doubt(lattice: Lattice) -> tuple[bool, float]:
+def _doubt(lattice: LocalLattice) -> tuple[bool, float]:
     """Near a boundary an ordered alloy may pass for a solid solution, which hides its variants."""
     return lattice.matching is not Matching.SPECIES, lattice.misfit

@@ -14,7 +14,7 @@ import numpy as np
 from ..._kernels import domains
 from ...core.arrays import Labels
 from ..geometry import Geometry
-from ..translations import LONGEST, NEAR, Lattice, Scope, Sites
+from ..translations import LONGEST, NEAR, LocalLattice, Scope, Sites
 from .bonds import Shells
 from .field import OrderField
 from .floods import FURTHER, Floods
@@ -34,18 +34,18 @@ _CONFIRMATIONS = 8
 
 def crystal_field(geometry: Geometry, species: Labels | None, workers: int | None) -> OrderField:
     """Return a field in which every crystal of the sample is ordered."""
-    survey = _Survey(Shells.first(geometry, species, workers), workers)
-    if (found := survey.misread_crystal()) is None:
-        return survey.field
-    geometry, spacing = survey.shells.geometry, survey.sites.spacing
-    del survey
+    probes = _Probes(Shells.first(geometry, species, workers), workers)
+    if (found := probes.misread_crystal()) is None:
+        return probes.field
+    geometry, spacing = probes.shells.geometry, probes.sites.spacing
+    del probes
     floods = Floods(Sites.of(geometry.points, geometry.box, species, spacing / 2))
     row, lattice = found
     floods.fill(floods.sites.places[row], lattice)
     return lattice_order(geometry, floods, workers)
 
 
-class _Survey:
+class _Probes:
     def __init__(self, shells: Shells, workers: int | None) -> None:
         self.shells, self.sites, self.workers = shells, shells.sites, workers
         self.rng = np.random.default_rng(0)
@@ -57,7 +57,7 @@ class _Survey:
         """That of the first shells, which most compounds never need."""
         return OrderField.of_shells(self.shells, self.workers)
 
-    def misread_crystal(self) -> tuple[int, Lattice] | None:
+    def misread_crystal(self) -> tuple[int, LocalLattice] | None:
         """Return a row and the lattice there, if the first shells misread some crystal."""
         sites, floods = self.sites, None
         for place, longest in self._probes():
@@ -107,7 +107,7 @@ class _Survey:
                     same += math.isclose(lattice.volume, volume, rel_tol=2 * _STRAIN)
         return same > 2 * read
 
-    def _reads(self, place: int, lattice: Lattice) -> bool:
+    def _reads(self, place: int, lattice: LocalLattice) -> bool:
         """Whether the first shells about a particle tell the orientation of the lattice there."""
         sites, basis, rank = self.sites, lattice.basis, len(lattice.basis)
         radius = 2 * sites.spacing
