@@ -230,3 +230,12 @@ def test_impossible_requests_name_the_cause(options, message):
     G.edges[0, 1].update(debt=-1, weight=1)
     with pytest.raises(ValueError, match=message):
         sc.feature_communities(G, **{"features": [1, 2, 3, 4]} | options)
+
+
+def test_a_peninsula_is_not_the_scale_of_the_mainland():
+    G = nx.grid_2d_graph(12, 12)
+    G.add_edges_from([((6, 0), "a"), *nx.complete_graph("abcd").edges])
+    values = [-4.0 if isinstance(node, str) else node[0] for node in G]
+    with pytest.warns(UserWarning, match="no scale stands out"):
+        regions = sc.feature_communities(G, np.array(values)[:, None], seed=1)
+    assert len(regions[0]) < 144

@@ -23,9 +23,8 @@ def of_given_count(model: Model, nodes: Regions, values: Floats, seed: int) -> L
     They explain as much as they can, at γ = 0, unless smooth ones already leave nothing but noise.
     Any more could only be explained by borders that chase that noise.
     """
-    doubt = _doubt(model, nodes) + (model.region_count or 0) / len(
-        values
-    )  # fitted means add a bias
+    # Fitted means add a bias.
+    doubt = _doubt(model, nodes) + (model.region_count or 0) / len(values)
     if doubt < _WHITE:
         smooth = model._replace(resolution=_SMOOTHING * _noise_per_length(nodes, values))
         labels = Search(smooth, seed).best(nodes)

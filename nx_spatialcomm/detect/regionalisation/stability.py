@@ -1,12 +1,14 @@
 """The scale that stands: the finest partition that lasts while the cost of borders doubles."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from ...core.alerts import warn
 from ...core.arrays import Floats, Labels
 from ...core.partition import community_count
 from ...potts.merging import Regions
-from .model import region_means
+from .model import explained_share, region_means, semivariance
 
 #: The ratio of each γ that is tried to the one before, and the steps that make a doubling.
 STEP, _DOUBLING = 2**0.5, 2
@@ -15,6 +17,9 @@ _LOST_SHARE = 0.1
 #: A border is a step if more than this share of the difference between its sides lies right at it.
 #: Bands two nodes wide on a slope have a half.
 _LEAST_JUMP = 0.75
+#: A level explains at least this share of the variance that is not noise. A peninsula lasts however
+#: little it explains, since its border is so short.
+_LEAST_EXPLAINED = 0.5
 
 
 def stable_step(ladder: list[Labels], nodes: Regions, values: Floats, patterned: bool) -> int:
@@ -24,8 +29,13 @@ def stable_step(ladder: list[Labels], nodes: Regions, values: Floats, patterned:
     """
     counts = [community_count(labels) for labels in ladder[:-1]]
     lost = np.subtract(counts, [*counts, *[0] * _DOUBLING][_DOUBLING:])
+    noise = semivariance(values, nodes.first, nodes.second) / (np.nanmean(values**2) or 1)
+
+    def explains_enough(step: int) -> bool:
+        return explained_share(values, ladder[step]) >= _LEAST_EXPLAINED * (1 - noise)
+
     for step in np.flatnonzero(lost <= _LOST_SHARE * np.array(counts)) + _DOUBLING // 2:
-        if _jump(nodes, values, ladder[step]) > _LEAST_JUMP:
+        if explains_enough(step) and _jump(nodes, values, ladder[step]) > _LEAST_JUMP:
             return int(step)
     if not (counts and patterned):
         warn(
@@ -35,7 +45,7 @@ def stable_step(ladder: list[Labels], nodes: Regions, values: Floats, patterned:
         return len(counts)
     # A count falls in random steps, so its loss is measured against its square root.
     best = min(
-        range(len(counts)),
+        [*takewhile(explains_enough, range(len(counts)))] or [0],
         key=lambda step: (lost[step] / counts[step] ** 0.5, -counts.count(counts[step]), -step),
     )
     warn(
