@@ -47,7 +47,7 @@ def border_cues(image: Measures, regions: Regions) -> Iterator[dict[str, Pixels]
         # Far from the origin, single precision would lose this small difference.
         squared, *place = regions.borders[batch, Along.PLACE_SQUARED :].T / lengths
         extents = (squared - sum(map(np.square, place))).astype(np.float32)
-        spans: Pixels = np.log(lengths) / np.float32(image.dimensions - 1)
+        spans = np.asarray(np.log(lengths) / (image.dimensions - 1), np.float32)
         perimeters = sides["perimeter"][ends[0]] * (image.dimensions - 1)
         yield {
             "image spread": np.full_like(spans, spread),

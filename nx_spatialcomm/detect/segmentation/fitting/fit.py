@@ -29,6 +29,7 @@ _EDGE_COPIES, _EDGE_STEPS = 80, 500
 _MOST_COPIES, _EDGE_PIXELS = 2700, 36_000
 #: Which borders the network meets depends on what it has merged so far. So it is fitted several
 #: times, each time also on those that the previous fit met: new copies and steps, for unit effort.
+#: Without the first examples, where the truth leads, photographs gain but mottled grains join.
 _BORDER_PASSES = (6, 15), (12, 25), (32, 70)
 _BORDER_PIXELS, _SMALL, _BORDERS_AT_ONCE = 200_000, 65_000, 1024
 
