@@ -1,7 +1,10 @@
+from typing import final
+
 from ..core.arrays import Floats, Labels, Nodes, Offsets
 from .bond_order import _Vectors
 from .grid import Grid
 
+@final
 class Lookup:
     def __init__(
         self, grid: Grid, species: Labels, edges: Floats, normals: Floats, lows: Floats

@@ -1,5 +1,8 @@
+from typing import final
+
 from ..core.arrays import Floats, Nodes
 
+@final
 class Matcher:
     def __init__(self, crystal: object, surroundings: object) -> None: ...
     def match(

@@ -1,3 +1,5 @@
+from typing import final
+
 from ..core.arrays import Flags, Floats, Labels, Nodes
 from .bond_order import _Vectors
 from .lookup import Lookup
@@ -7,6 +9,7 @@ def try_translations(
     lookup: Lookup, vectors: Floats, patch: Nodes, tolerance: float, alike: bool, worst: float
 ) -> Floats: ...
 
+@final
 class Floods:
     def __init__(self, lookup: Lookup) -> None: ...
     @property

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -75,7 +77,7 @@ def contact_graph(
     elif particles.radii is not None:
         reach = particles.radii
     elif tolerance is None:
-        return neighbour_graph(particles, create_using=create_using)
+        return cast(Built, neighbour_graph(particles, create_using=create_using))
     else:
         raise ValueError("a tolerance needs radii or a cutoff, but the particles have neither")
     space = (

@@ -60,6 +60,10 @@ if TYPE_CHECKING:
         # P holds `create_using` too, so the later overloads overlap these, which come first.
         @overload
         def __call__(  # type: ignore[overload-overlap]
+            self, sample: SampleLike, /, *, create_using: type[IgraphGraph], **options: Any
+        ) -> igraph.Graph: ...
+        @overload
+        def __call__(  # type: ignore[overload-overlap]
             self, sample: SampleLike, /, *, create_using: type[csr_array], **options: Any
         ) -> csr_array: ...
         @overload

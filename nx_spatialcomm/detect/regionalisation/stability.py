@@ -32,10 +32,10 @@ def stable_step(ladder: list[Labels], nodes: Regions, values: Floats, patterned:
     noise = semivariance(values, nodes.first, nodes.second) / (np.nanmean(values**2) or 1)
 
     def explains_enough(step: int) -> bool:
-        return explained_share(values, ladder[step]) >= _LEAST_EXPLAINED * (1 - noise)
+        return bool(explained_share(values, ladder[step]) >= _LEAST_EXPLAINED * (1 - noise))
 
     for step in np.flatnonzero(lost <= _LOST_SHARE * np.array(counts)) + _DOUBLING // 2:
-        if explains_enough(step) and _jump(nodes, values, ladder[step]) > _LEAST_JUMP:
+        if explains_enough(int(step)) and _jump(nodes, values, ladder[step]) > _LEAST_JUMP:
             return int(step)
     if not (counts and patterned):
         warn(
