@@ -59,7 +59,7 @@ if TYPE_CHECKING:
 
         # P holds `create_using` too, so the later overloads overlap these, which come first.
         @overload
-        def __call__(  # type: ignore[overload-overlap]
+        def __call__(
             self, sample: SampleLike, /, *, create_using: type[IgraphGraph], **options: Any
         ) -> igraph.Graph: ...
         @overload
