@@ -78,8 +78,8 @@ def grain_communities(
     Notes
     -----
     Each particle gets a vector :math:`v_i` that turns with the crystal there: the bond order of its
-    first shell [1]_ or, where the sites of a crystal differ, the lattice's translations as measured
-    at the particle. Patches minimise the Potts energy [2]_ with the weights
+    first shell or, where the sites of a crystal differ, the lattice's translations as measured
+    at the particle. Patches minimise the Potts energy with the weights
 
     .. math:: w_{ij} = \exp(-|v_i - v_j|^2 / 3s) - 1/e,
 
@@ -88,8 +88,9 @@ def grain_communities(
 
     References
     ----------
-    .. [1] W. Lechner and C. Dellago, J. Chem. Phys. 129, 114707 (2008).
-    .. [2] P. Ronhovde and Z. Nussinov, Phys. Rev. E 81, 046114 (2010).
+    W. Lechner and C. Dellago, J. Chem. Phys. 129, 114707 (2008).
+
+    P. Ronhovde and Z. Nussinov, Phys. Rev. E 81, 046114 (2010).
 
     Examples
     --------

@@ -48,7 +48,7 @@ def potts_communities(
     """Find a partition of low :func:`potts_energy`.
 
     In the absolute Potts model, an edge of weight w > 0 within a community gains w, a negative one
-    costs γ|w|, and a missing one costs γb:
+    costs γ times its size, and a missing one costs γb::
 
         H = −Σ w + γ Σ |w| + γ b (the number of missing edges)
 

@@ -90,8 +90,9 @@ def segment_image(
 
     References
     ----------
-    .. [1] Nunez-Iglesias, Kennedy, Parag, Shi and Chklovskii, PLoS ONE 8, e71715 (2013).
-    .. [2] Ronneberger, Fischer and Brox, MICCAI 2015, LNCS 9351, 234.
+    Nunez-Iglesias, Kennedy, Parag, Shi and Chklovskii, PLoS ONE 8, e71715 (2013).
+
+    Ronneberger, Fischer and Brox, MICCAI 2015, LNCS 9351, 234.
 
     Examples
     --------
