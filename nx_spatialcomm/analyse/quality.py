@@ -9,7 +9,7 @@ from ..core import checks
 from ..core.docstrings import shares_parameters
 from ..potts.models import Model, build
 from ..potts.modularity import GeometricModularity
-from ..potts.slices import sliced_terms
+from ..potts.multislice import Multislice
 
 
 @shares_parameters()
@@ -59,7 +59,7 @@ def potts_energy(
     energy = build(model, convert.Frame(source, source.graph(weight)), missing_weight)
     labels = convert.read_labels(source, communities)
     if layers.is_space_time(source):
-        return sliced_terms(energy, layers.read_layers(source).labels(), labels).energy(resolution)
+        return Multislice.of(energy, layers.read_layers(source).labels(), resolution).energy(labels)
     return energy.terms(labels).energy(resolution)
 
 
