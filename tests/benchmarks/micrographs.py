@@ -1,4 +1,4 @@
-"""Random micrographs with known regions, to fit the border model on.
+"""Random micrographs with known regions, to fit the default segmentation model on.
 
 Every property is drawn from a wide range, so that the model can lean on none of them.
 """
@@ -12,27 +12,26 @@ from scipy.spatial import KDTree
 from skimage import measure
 
 
-def micrograph(seed):
+def micrograph(seed, barred=0.15):
     """Return an image, with any colours along its last axis, and its true labels."""
     rng = np.random.default_rng(seed)
     side = int(between(rng, 64, 280))
     shape = (side, side) if rng.random() < 0.86 else (int(between(rng, 4, 28)), 64, 64)
     spacing = between(rng, 7, shape[-1] / rng.choice([1.5, 4]))
-    draw = rng.choice([cells, particles, phases, lone], p=[0.52, 0.28, 0.1, 0.1])
+    draw = rng.choice([cells, particles, phases, lone], p=[0.5, 0.32, 0.08, 0.1])
     if draw is cells and rng.random() < 0.25:  # the smallest grains are the hardest
         shape, spacing = tuple(min(side, 128) for side in shape), between(rng, 7, 15)
     if draw is lone:
         shape, spacing = tuple(min(side, 128) for side in shape), rng.uniform(30, 90)
     channels = 3 if rng.random() < 0.2 else 1
     scene, truth, contrast = draw(rng, shape, spacing, channels)
-    if rng.random() < 0.15:  # a holder or a scale bar outshines a faint specimen
+    if rng.random() < barred:  # a holder or a scale bar outshines a faint specimen
         fading, bar = between(rng, 0.15, 0.8), np.s_[..., : rng.integers(8, 16)]
         scene, contrast = 0.75 + fading * (scene - 0.75), fading * contrast
         scene[bar], truth[bar] = 0.03, truth.max() + 1
     image = imaged(rng, scene, truth, contrast, spacing)
-    return image[0] if channels == 1 else np.moveaxis(image, 0, -1), measure.label(
-        truth + 1, connectivity=1
-    )
+    image = image[0] if channels == 1 else np.moveaxis(image, 0, -1)
+    return image.astype(np.float32), measure.label(truth + 1, connectivity=1).astype(np.int32)
 
 
 def between(rng, low, high):
@@ -87,7 +86,7 @@ def cells(rng, shape, spacing, channels):
     scene = 0.5 + spread * shades(rng, channels, truth.max() + 1)[:, truth]
     if lined:
         width = between(rng, 0.45, min(max(spacing / 9, 1), 3.5))
-        if spacing > 16 and rng.random() < 0.2:  # a wall seen at a slant is a double line
+        if spacing > 16 and rng.random() < 0.3:  # a wall seen at a slant is a double line
             to_walls, width = abs(to_walls - rng.uniform(0, 2.5, len(sites))[own, None]), 0.6
         depths = rng.uniform(rng.choice([0.3, 0.6, 1]), 1, 997)[(own[:, None] + others) % 997]
         profile = np.exp(-((to_walls / width) ** rng.choice([2, 6])))
@@ -116,12 +115,13 @@ def particles(rng, shape, spacing, channels):
     radii = radii.clip(2)
     present = rng.random(len(sites)) < rng.choice([0.1, 0.5, 1, 1])
     # Of two that overlap too far to show a neck, one goes.
+    closest = rng.choice([0.65, 0.85])
     for i, j in KDTree(sites).query_pairs(2 * radii.max(), output_type="ndarray"):
-        if present[i] and np.linalg.norm(sites[i] - sites[j]) < 0.85 * (radii[i] + radii[j]):
+        if present[i] and np.linalg.norm(sites[i] - sites[j]) < closest * (radii[i] + radii[j]):
             present[j] = False
     present[np.linalg.norm(sites - pixels.mean(axis=0), axis=1).argmin()] = True
-    distances, own = KDTree(sites[present]).query(pixels)
-    depths = (1 - np.square(distances / radii[present][own])).reshape(shape)
+    depths, own = ellipsoids(rng, sites[present], radii[present], pixels)
+    depths = depths.reshape(shape)
     truth = np.where(depths > 0, 1 + own.reshape(shape), 0)
     count = present.sum() + 1
     levels = 0.4 * rng.uniform(0.5, 1, (channels, 1))
@@ -133,13 +133,28 @@ def particles(rng, shape, spacing, channels):
         contrast *= dimming * rng.uniform(1, 2.5)
     # A ball is thinner towards its rim.
     glow = levels[:, truth] * (truth > 0) * depths.clip(1e-3) ** rng.choice([0, 0, 0.15, 0.3])
+    if spacing > 14 and rng.random() < 0.3:  # chromatin
+        glow *= np.exp(rng.uniform(0.05, 0.25) * field(rng, shape, between(rng, 0.8, 2.5)))
     return 0.1 + glow if rng.random() < 0.65 else 0.85 - glow, truth, contrast
+
+
+def ellipsoids(rng, sites, radii, pixels):
+    """Return each pixel's greatest depth, from 1 at a centre to 0 on a surface, and in which."""
+    which = KDTree(sites).query(pixels, range(1, min(len(sites), 3) + 1))[1]
+    axes = rng.normal(size=sites.shape) + rng.choice([0, 2]) * rng.normal(size=sites.shape[1])
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    aspects = rng.uniform(1, np.where(radii > 4, rng.choice([1, 1.5, 2.5]), 1))[which]
+    offsets = pixels[:, None] - sites[which]
+    along = np.square((offsets * axes[which]).sum(axis=2))
+    across = np.square(offsets).sum(axis=2) - along
+    depths = 1 - (along / aspects + across * aspects) / radii[which] ** 2
+    return depths.max(axis=1), which[range(len(which)), depths.argmax(axis=1)]
 
 
 def phases(rng, shape, spacing, channels):
     """Two or three phases with winding borders, or nothing at all."""
     truth = np.zeros(shape, int)
-    for phase in range(1, rng.choice([1, 2, 2, 2, 2, 3, 3])):
+    for phase in range(1, rng.choice([1, 1, 2, 2, 2, 2, 3, 3])):
         truth[field(rng, shape, max(spacing / 4, 3)) > rng.uniform(0, 1)] = phase
     levels = rng.permutation([0.25, 0.5, 0.75]) + 0.2 * shades(rng, channels, 3)
     return levels[:, truth], truth, 0.3
@@ -154,9 +169,9 @@ def lone(rng, shape, spacing, channels):
     radii = sum(abs(place / rng.uniform(0.15, 0.45)) ** power for place in places)
     truth = 1 * (radii + rng.uniform(0, 0.3) * field(rng, shape, spacing / 4) < 1)
     levels = rng.permutation([0.3, 0.7]) + 0.1 * shades(rng, channels, 2)
-    if rng.random() < 0.7:
+    if rng.random() < 0.55:
         return levels[:, truth], truth, 0.55
-    grainy = levels[:, truth] + rng.normal(0, rng.uniform(0, 0.4), (channels, *shape))
+    grainy = levels[:, truth] + rng.normal(0, rng.uniform(0, 0.55), (channels, *shape))
     return ndimage.gaussian_filter(grainy, (0, *[rng.uniform(1.5, 5)] * len(shape))), truth, 0.02
 
 
@@ -164,7 +179,7 @@ def imaged(rng, scene, truth, contrast, spacing):
     """Add what a specimen and a microscope add, in proportion to the `contrast` of its borders."""
     shape, flaws = truth.shape, rng.random() < 0.75
     # A strong mottle could not be told from faint objects that have no edge of their own.
-    strongest = 0.35 if np.bincount(truth.ravel()).max() < 0.3 * truth.size else 0.12
+    strongest = 0.6 if np.bincount(truth.ravel()).max() < 0.3 * truth.size else 0.12
     if flaws and rng.random() < 0.55:  # mottling, which may differ from region to region
         strengths = rng.uniform(rng.choice([0, 1]), 1, truth.max() + 1)[truth]
         mottle = field(rng, shape, between(rng, 0.7, 8))
@@ -185,7 +200,7 @@ def imaged(rng, scene, truth, contrast, spacing):
     # Large regions can be seen through more noise.
     loudest = contrast * np.clip(spacing / 40, 0.25, 1)
     noise = loudest * rng.choice(
-        [0, between(rng, 0.02, 0.3), rng.uniform(0.2, 1)], p=[0.06, 0.5, 0.44]
+        [0, between(rng, 0.006, 0.3), rng.uniform(0.2, 1)], p=[0.06, 0.5, 0.44]
     )
     grain = flaws * rng.choice([0, 0, 0.5, 0.8])
     noises = np.stack([field(rng, shape, grain) for _ in scene]) / (1 + 2 * grain)
@@ -195,8 +210,12 @@ def imaged(rng, scene, truth, contrast, spacing):
     image = scene + noise * noises
     if len(shape) == 3 or not flaws or rng.random() < 0.4:
         return image
-    pixels = np.rint(255 * image.clip(0, 1)).astype(np.uint8)
+    pixels = eight_bits(image)
     return pixels if rng.random() < 0.5 else compressed(pixels, int(rng.integers(70, 96)))
+
+
+def eight_bits(image):
+    return np.rint(255 * image.clip(0, 1)).astype(np.uint8)
 
 
 def compressed(pixels, quality):

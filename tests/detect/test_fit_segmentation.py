@@ -1,6 +1,7 @@
 """Fitting a segmentation model, and the networks' arithmetic."""
 
 import dataclasses
+from itertools import islice, product
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import nx_spatialcomm as sc
 from nx_spatialcomm.detect.segmentation import edges, model, network
-from nx_spatialcomm.detect.segmentation.fitting import descent
+from nx_spatialcomm.detect.segmentation.fitting import borders, copies, descent
 
 
 def test_a_layer_equals_scipys_correlation():
@@ -26,7 +27,7 @@ def test_a_layer_equals_scipys_correlation():
 
 def test_gradients_equal_finite_differences():
     rng = np.random.default_rng(0)
-    shapes = (2, 32, 48, edges.INPUTS), (2, 3), *[(2, 32, 48, edges.OUTPUTS)] * 2
+    shapes = (2, 32, 64, edges.INPUTS), (2, 3), *[(2, 32, 64, edges.OUTPUTS)] * 2
     batch = descent.Batch(*(rng.random(shape, "f") for shape in shapes))
     weights = descent.random_weights(rng, edges.u_net, batch)
 
@@ -41,6 +42,45 @@ def test_gradients_equal_finite_differences():
         assert slope == pytest.approx(np.sum(gradient * step), rel=0.05)
 
 
+def drawn(images, truths, weights, count):
+    labelled = [
+        copies.Labelled.of("", *pair, None, None) for pair in zip(images, truths, strict=True)
+    ]
+    rng = np.random.default_rng(0)
+    return list(islice(copies.varied_copies(rng, labelled, np.array(weights), (3000, 9000)), count))
+
+
+@pytest.mark.parametrize("shape", [(90, 120), (12, 50, 40)])
+def test_labels_follow_the_pixels_through_warping_and_pasting(shape, monkeypatch):
+    monkeypatch.setattr(copies, "_degraded", lambda rng, layers, truth: layers)
+    truth = specimens.voronoi(np.random.default_rng(0), 12, shape)
+    shades = np.random.default_rng(0).permutation(12)
+    made = drawn([shades[truth]], [truth], [1], 60)
+    for filtered, (labels,) in made:
+        lightness = filtered.grid.picture.channels[0]
+        numbers, which = np.unique(labels, return_inverse=True)
+        misfit = abs(lightness - ndimage.median(lightness, labels, numbers)[which])
+        assert np.quantile(misfit, 0.6) < 0.04
+    assert any(labels.max() > truth.max() for _, labels in made)
+
+
+def test_images_are_shown_as_often_as_their_weights_ask():
+    images = [np.eye(8), np.eye(8)[None].repeat(8, axis=0)]
+    made = drawn(images, images, [3, 1], 40)
+    assert sum(truths.ndim == 4 for _, truths in made) == 10
+
+
+def test_a_border_is_real_by_the_pairs_of_pixels_across_it():
+    rng = np.random.default_rng(0)
+    superpixels, truth = rng.integers(5, size=30), rng.integers(-1, 4, size=30)
+    first, second = np.triu_indices(5, 1)
+    found = borders._reality(first, second, borders._overlaps(superpixels, truth))
+    for *ends, real in zip(first, second, found, strict=True):
+        pairs = product(*(truth[(superpixels == end) & (truth >= 0)] for end in ends))
+        together = np.mean([a == b for a, b in pairs])
+        assert real == pytest.approx(max(1 - together / borders._TOGETHER, 0))
+
+
 def scratched(seed):
     """Grains crossed by bright scratches, which look like borders and are none."""
     rng = np.random.default_rng(seed)
@@ -53,7 +93,7 @@ def test_a_fit_learns_what_the_labels_mean_and_is_saved_whole(tmp_path):
     truths[0][:30] = -1
     sc.save(tmp_path / "model.npz", sc.fit_segmentation(images, truths, effort=0.08, seed=1))
     fitted = sc.load(tmp_path / "model.npz")
-    assert (tmp_path / "model.npz").stat().st_size < 500_000
+    assert (tmp_path / "model.npz").stat().st_size < 1_000_000
     image, truth = scratched(9)
     before, after = (
         adjusted_rand_score(truth.ravel(), sc.segment_image(image, model=each, seed=1).ravel())
@@ -84,6 +124,9 @@ def test_refusals_name_the_cause():
     ]:
         with pytest.raises(ValueError, match=cause):
             sc.fit_segmentation(*arguments)
+    for weights, cause in ([1, 1], "each of the 1 images, not 2"), ([0], "a weight must be"):
+        with pytest.raises(ValueError, match=cause):
+            sc.fit_segmentation([image], [truth], weights=weights)
     with pytest.raises(ValueError, match="start must be"):
         sc.fit_segmentation([image], [truth], start="model.npz")
     with pytest.raises(TypeError, match="fit_segmentation or load"):

@@ -27,8 +27,11 @@ def border_cues(image: Measures, regions: Regions) -> Iterator[dict[str, Pixels]
     sizes = regions.sizes.astype(np.float32)
     # Regions of a micrograph stay uniform as they grow, and those of a photograph do not.
     spread = np.average(sides["spread"], weights=np.sqrt(sizes))
-    roughness = _log(np.sqrt(planes.usual_variance))
-    usual_side = np.average(sides["side"], weights=np.sqrt(sizes))
+    whole = image.summary | {
+        "image spread": float(spread),
+        "image roughness": float(_log(np.sqrt(planes.usual_variance)) - np.log(image.noise)),
+        "usual side": float(np.average(sides["side"], weights=np.sqrt(sizes))),
+    }
     # The product of two histograms' square roots is their overlap (Bhattacharyya's coefficient).
     roots = image.histograms(regions).astype(np.float32)
     roots /= sizes[:, None, None]
@@ -50,10 +53,8 @@ def border_cues(image: Measures, regions: Regions) -> Iterator[dict[str, Pixels]
         spans = np.asarray(np.log(lengths) / (image.dimensions - 1), np.float32)
         perimeters = sides["perimeter"][ends[0]] * (image.dimensions - 1)
         yield {
-            "image spread": np.full_like(spans, spread),
-            "image roughness": np.full_like(spans, roughness - np.log(image.noise)),
+            **{name: np.full_like(spans, value) for name, value in whole.items()},
             **planes.cues(ends, apart[0], image.noise),
-            "usual side": np.full_like(spans, usual_side),
             "length": spans,
             # A border that noise has drawn is long for its extent.
             "raggedness": spans - np.log1p(abs(extents)) / 2,
@@ -70,6 +71,7 @@ def border_cues(image: Measures, regions: Regions) -> Iterator[dict[str, Pixels]
             "smaller is lighter": _signed(apart[0], image),
             "colour apart": _log(_lengths(apart[1:])),
             "grain apart": abs(np.subtract(*sides["grain"][ends])),
+            "extents apart": abs(np.subtract(*sides["extent"][ends])),
             "slopes unlike": unlike[0],
             "details unlike": unlike[1],
             "lightness unlike": unlike[2],
@@ -97,6 +99,8 @@ def _side_cues(image: Measures, regions: Regions, levels: Pixels) -> dict[str, P
         "width": np.log(image.dimensions * sizes / perimeters),
         "outline": outlines / perimeters,
         "near": sums[Within.NEAR] / sizes,
+        "extent": sums[Within.CORE_EXTENT] / cores,
+        "growth": np.log(sizes) / image.dimensions - sums[Within.CORE_EXTENT] / cores,
         "slope": _log(sums[Within.SLOPE] / sizes),
         "core slope": _log(sums[Within.CORE_SLOPE] / cores),
         "grain": _log(sums[Within.CORE_GRAIN] / cores),

@@ -11,16 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ...builders.images.filters import Pixels, blurred, quantiles
+from ...core.arrays import Flags
 from .grids import FINE, as_volume, connected_pieces, evenly_spread, probabilities, slopes, totals
 from .network import Pass, standardised
 from .scale import LEAST_NOISE, Grid
 
 #: The channels at each level. The first has half the rows and columns of the image, and so on.
-_WIDTHS = 16, 32, 48, 64
+_WIDTHS = 16, 32, 64, 64, 64
 #: Rows and columns must be a multiple of this.
 STRIDE = 2 ** len(_WIDTHS)
-#: The maps that it reads, and those that it gives: whether a pixel is on a border, and near one.
-INPUTS, OUTPUTS = 6, 2
+#: The maps that it reads, and those that it gives: see `EdgeMaps`.
+INPUTS, OUTPUTS = 6, 3
+#: A region of this side is as likely large as small.
+MIDDLING = 40
 #: The blur that lines and spots stand out from, and that of colour, which is the noisier.
 _SURROUND, _COLOUR_BLUR = 2.5, 1.5
 #: Borders are thin lines if they correlate with the detail by this much. Etched grains reach 0.85,
@@ -28,6 +31,8 @@ _SURROUND, _COLOUR_BLUR = 2.5, 1.5
 _LINED = 0.65
 #: Most of those lines lie in networks of more pixels than this.
 _NETWORK = 150
+#: No pixel is less likely than this to be on a border.
+_RARE = 1e-4
 #: The side of the tiles that bound the memory, and the margin that the network sees round one.
 _TILE, _MARGIN = 1024, 2 * STRIDE
 #: Slices of a volume go through the network about this many pixels at a time.
@@ -94,6 +99,11 @@ class Filtered(NamedTuple):
         ]
         context = [
             *np.log(np.add(sizes, LEAST_NOISE)),
+            # The noise that the fit adds to each cue would hide these ratios.
+            np.log(grid.edge / steepness[1] + LEAST_NOISE),
+            np.log(steepness[2] / steepness[0]),
+            np.log(steepness[0] / grid.noise),
+            colour_slope.take(places).mean() / steepness[1],
             # Whether objects, and then whether lines, are dark or bright.
             medians[0],
             (lightness.mean() - medians[0]) / (lightness.std() + LEAST_NOISE),
@@ -127,6 +137,8 @@ class EdgeMaps(NamedTuple):
 
     odds: Pixels
     near: Pixels
+    #: The logarithm of the side that its region seems to have, over `MIDDLING`.
+    extent: Pixels
     #: −1 if the borders are dark lines, 1 if they are bright ones, and otherwise 0.
     lines: int
 
@@ -147,8 +159,23 @@ class EdgeMaps(NamedTuple):
             maps = u_net(Pass(iter(weights), context), maps)
             found[:, slices, y, x] = np.moveaxis(maps[:, in_y, in_x], -1, 0)
         found[1] = probabilities(found[1])
-        odds, near = found.reshape(OUTPUTS, *filtered.slope.shape)
-        return cls(odds, near, _sign_of_lines(filtered, odds))
+        odds, near, extent = found.reshape(OUTPUTS, *filtered.slope.shape)
+        return cls(odds, near, extent, _sign_of_lines(filtered, odds))
+
+    def summary(self, inside: Flags) -> dict[str, float]:
+        """Return cues of the whole image: how many borders it has, how sure, and round what."""
+        places = evenly_spread(inside)
+        on, near = probabilities(self.odds.take(places)) + _RARE, self.near.take(places) + _RARE
+        extent = self.extent.take(places)
+        cues = {
+            "image density": np.log(near.mean()),
+            "image crispness": np.average(on, weights=on),
+            "image sureness": np.average(near, weights=near),
+            "image extent at borders": np.average(extent, weights=on),
+            "image extent": extent.mean(),
+            "image range of extents": extent.std(),
+        }
+        return {name: float(value) for name, value in cues.items()}
 
 
 def _sign_of_lines(filtered: Filtered, odds: Pixels) -> int:

@@ -38,6 +38,7 @@ class Within(IntEnum):
     LEVELS_SQUARED = 7
     LIGHTNESS_SQUARED = 8
     SUPERPIXELS = 9
+    CORE_EXTENT = 10
 
 
 class Along(IntEnum):
@@ -69,6 +70,7 @@ class Measures(NamedTuple):
     floor: float
     medians: Pixels
     context: Pixels
+    summary: dict[str, float]
 
     @classmethod
     def of(cls, filtered: Filtered, edges: EdgeMaps, superpixels: Labels) -> "Measures":
@@ -82,6 +84,7 @@ class Measures(NamedTuple):
             filtered.floor,
             filtered.medians,
             filtered.context,
+            edges.summary(grid.picture.mask),
         )
         levels, sums = found.core_levels(regions), regions.sums
         sums[:, Within.LEVELS_SQUARED] = sums[:, Within.CORE] * np.square(levels).sum(axis=1)
@@ -141,6 +144,7 @@ def _within_pixels(filtered: Filtered, edges: EdgeMaps) -> Iterator[tuple[int, P
     yield Within.SLOPE, filtered.slope
     yield Within.DETAIL, filtered.detail
     yield Within.NEAR, edges.near
+    yield Within.CORE_EXTENT, core * edges.extent
     places = np.indices(core.shape, np.float32, sparse=True)
     for index, values in enumerate([*filtered.grid.picture.channels, *places]):
         yield len(Within) + index, core * values

@@ -12,12 +12,12 @@ from ...potts.merging import Regions
 from .cues import as_table, border_cues
 from .measures import Measures
 from .network import Pass, standardised
-from .rules import amended
+from .steps import with_faint_steps
 
 #: tests/benchmarks/fit_default.py writes it.
 DEFAULT = Path(__file__).with_name("default.npz")
 #: Raise it with any change to the cues or the layers, under which saved weights mean nothing.
-_DESIGN = 1
+_DESIGN = 2
 _HIDDEN = 64, 32
 #: The border network is the mean of this many perceptrons, whose chance errors partly cancel.
 MEMBERS, LAYERS = 3, len(_HIDDEN) + 1
@@ -51,7 +51,7 @@ class SegmentationModel:
     def odds(self, image: Measures, regions: Regions) -> Floats:
         """Return the log-odds that each border of `regions` is real."""
         batches = [
-            amended(self.odds_from(as_table(cues), image.context), cues, regions)
+            with_faint_steps(self.odds_from(as_table(cues), image.context), cues, regions)
             for cues in border_cues(image, regions)
         ]
         return np.concatenate(batches, dtype=np.float64)

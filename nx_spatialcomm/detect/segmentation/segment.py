@@ -30,8 +30,8 @@ from .scale import grids_to_own_scale
 from .superpixels import Superpixels, heated
 
 #: The log-odds below which a border goes, round by round. Sure merges come first, so that
-#: doubtful borders are judged between larger regions. Early rounds cost most, so they are few.
-STAGES = [-6, -4.5, *np.linspace(-3.5, 0, 10).tolist()]
+#: doubtful borders are judged between larger regions. The first two keep faint steps apart.
+STAGES = [-7, -6, -5, -3.5, -2.5, -1.7, -1, -0.5, 0]
 
 
 @shares_parameters(image_graph)

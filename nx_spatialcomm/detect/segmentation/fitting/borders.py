@@ -1,29 +1,38 @@
 """Examples for the border network: the borders that merging meets, and whether each is real."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
 from ....builders.images.filters import Pixels
-from ....core.arrays import Floats, Labels
+from ....core.arrays import Floats, Labels, Nodes
 from ....potts.merging import Regions, merge_in_rounds
 from ..cues import as_table, border_cues
 from ..measures import Along, Measures
 from ..model import SegmentationModel
+from ..network import standardised
 from ..segment import STAGES
+from .descent import CONTEXT_NOISE, Batch, jittered
 
-#: Borders drawn in each round of merging.
-_DRAWN = 40
-#: Merging goes on past even odds, as it does at a low `resolution`.
-_FURTHER_STAGES = [0, 0, 1]
-#: A mistake costs more between larger regions, as this power of the smaller one's size.
-_SIZE_POWER = 0.6
-#: How often a border that the model gets right is drawn, beside one that it gets wrong.
-_EASY_SHARE = 0.1
-#: Few is less than this share. It is under a half, so a sliver astride a border may join a side.
-_TOGETHER = 0.3
+#: Borders drawn in each round of merging, and in each batch.
+_DRAWN, _BATCH = 70, 1024
+#: The two strictest rounds hold little doubt to learn from. Merging goes on past even odds, as it
+#: does at a low `resolution`.
+_STAGES = [*STAGES[2:], 0, 0.5, 1]
+#: With no model yet, a border's log-odds are those of its pixels plus this.
+_FIRST_GUESS = 1.5
+#: The deviation of the shift that each copy's log-odds get.
+_WHIM = 0.4
+#: In this share of the copies, up to that share of the borders go at random in each round.
+_CARELESS, _SLIPS = 0.3, 0.06
+#: How often a border of which the model is sure is drawn, beside one at even odds.
+_SURE_SHARE = 0.1
+#: A border is not real at all once this share of the pairs across it have one true region. Even
+#: odds are then at under a half, so a sliver astride a true border may join either side.
+_TOGETHER = 0.6
+_CUE_NOISE = 0.07
 
 
 class Examples(NamedTuple):
@@ -31,7 +40,7 @@ class Examples(NamedTuple):
 
     cues: Pixels
     context: Pixels
-    #: The share of the truths in which it is real.
+    #: From 0 to 1, as a mean over the truths.
     real: Floats
     stakes: Floats
 
@@ -43,31 +52,58 @@ def examples(
     truths: Labels,
     model: SegmentationModel | None,
 ) -> Iterator[Examples]:
-    """Merge an image's superpixels as `model` would, and yield some borders of each round."""
+    """Merge an image's superpixels as `model` would, and yield some borders of each round.
+
+    The truth never leads, or the network would learn that a border between large regions is real.
+    And some merges are slips, or it would take a region with a border inside for a texture, and
+    let one mistake swallow a whole foam (Laskey et al., CoRL 2017, PMLR 78, 143).
+    """
     regions, overlaps = image.regions, [_overlaps(superpixels, truth) for truth in truths]
-    for stage in [*STAGES, *_FURTHER_STAGES]:
+    whim, slips = rng.normal(0, _WHIM), (rng.random() < _CARELESS) * rng.uniform(0, _SLIPS)
+    for stage in _STAGES:
         if not len(regions.first):
             return
         cues = np.concatenate(list(map(as_table, border_cues(image, regions))))
-        real = np.mean([_is_real(regions, overlap) for overlap in overlaps], axis=0)
-        if model is None:  # the truth leads, and the edge network sets the order
-            odds = 3 * real - 1.5 + regions.borders[:, Along.ODDS] / regions.lengths
+        if model is None:
+            odds = regions.borders[:, Along.ODDS] / regions.lengths + _FIRST_GUESS
         else:
             odds = model.odds_from(cues, image.context).astype(float)
 
+        # A mistake costs more between larger regions.
         known = overlaps[0].sum(axis=1)
-        stakes = np.minimum(known[regions.first], known[regions.second]) ** _SIZE_POWER
+        stakes = np.sqrt(np.minimum(known[regions.first], known[regions.second]))
         if stakes.any():
-            stakes *= min(_DRAWN, len(real)) / stakes.sum()
-            chances = stakes * (_EASY_SHARE + abs(special.expit(odds) - real))
+            stakes *= np.sqrt(np.count_nonzero(stakes)) / stakes.sum()
+            chances = stakes * (_SURE_SHARE + 2 * special.expit(-abs(odds)))
             chances = np.minimum(_DRAWN * chances / chances.sum(), 1)
-            chosen = np.flatnonzero(rng.random(len(real)) < chances)
+            chosen = np.flatnonzero(rng.random(len(odds)) < chances)
+            ends = regions.first[chosen], regions.second[chosen]
+            real = np.mean([_reality(*ends, overlap) for overlap in overlaps], axis=0)
             context = np.broadcast_to(image.context, (len(chosen), len(image.context)))
-            yield Examples(cues[chosen], context, real[chosen], stakes[chosen] / chances[chosen])
+            yield Examples(cues[chosen], context, real, stakes[chosen] / chances[chosen])
 
-        regions, labels = _one_round(regions, stage - odds)
+        slipped = rng.random(len(odds)) < slips * (stage > _STAGES[0])
+        regions, labels = _one_round(regions, np.where(slipped, 1, stage + whim - odds))
         members = sparse.csc_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
         overlaps = [members.tocsr() @ overlap for overlap in overlaps]
+
+
+def batches_of_borders(
+    rng: np.random.Generator, table: Examples, cue_scale: Pixels, context_scale: Pixels
+) -> Callable[[], Batch]:
+    """Return a function that draws a batch. Half of a border's stake, in logarithms, goes into how
+    often it is drawn, since the borders with small stakes are the doubtful ones."""
+    real, roots = (np.asarray(values, np.float32) for values in (table.real, table.stakes**0.5))
+    ends = np.cumsum(roots, dtype=float)
+
+    def draw() -> Batch:
+        rows = np.searchsorted(ends, np.sort(rng.uniform(0, ends[-1], _BATCH)))
+        cues = jittered(rng, standardised(table.cues[rows], cue_scale), _CUE_NOISE)
+        context = jittered(rng, standardised(table.context[rows], context_scale), CONTEXT_NOISE)
+        each = np.s_[rows, None, None, None]
+        return Batch(cues[:, None, None], context, real[each], roots[each])
+
+    return draw
 
 
 def _overlaps(superpixels: Labels, truth: Labels) -> sparse.csr_array:
@@ -77,11 +113,11 @@ def _overlaps(superpixels: Labels, truth: Labels) -> sparse.csr_array:
     return sparse.csr_array((np.ones(known.sum()), (superpixels[known], truth[known])), shape)
 
 
-def _is_real(regions: Regions, overlap: sparse.csr_array) -> Floats:
+def _reality(first: Nodes, second: Nodes, overlap: sparse.csr_array) -> Floats:
     """A border is real if few pairs of pixels, one from each side, share a true region."""
-    sizes, i, j = overlap.sum(axis=1), regions.first, regions.second
-    together = overlap[i].multiply(overlap[j]).sum(axis=1)
-    return np.asarray(together < _TOGETHER * sizes[i] * sizes[j], float)
+    sizes = overlap.sum(axis=1).clip(1)
+    together = overlap[first].multiply(overlap[second]).sum(axis=1) / sizes[first] / sizes[second]
+    return np.asarray(1 - together / _TOGETHER).clip(0)
 
 
 def _one_round(regions: Regions, affinities: Floats) -> tuple[Regions, Labels]:

@@ -8,19 +8,19 @@ from numpy.typing import NDArray
 
 from ....builders.images.filters import Pixels, blurred
 from ....core.arrays import Labels
-from ..edges import INPUTS, OUTPUTS, STRIDE, Filtered
+from ..edges import INPUTS, MIDDLING, OUTPUTS, STRIDE, Filtered
 from ..grids import as_volume, cracks
 from ..network import standardised
-from .descent import Batch, blurred_context
+from .descent import CONTEXT_NOISE, Batch, jittered
 
 #: The side of a crop, and the crops in a batch.
-_SIDE, _CROPS = 5 * STRIDE, 10
+_SIDE, _CROPS = 3 * STRIDE, 7
 #: A pixel is near a border as far as this blur spreads it. People's outlines stray about so far.
 _NEAR = 2
 #: A crop is the one with the most border of this many, since much of a view may be empty.
 _TRIES = 2
 #: How much each of the network's outputs counts.
-_STAKES = np.array([1, 0.4], np.float32)
+_STAKES = np.array([1, 0.4, 0.2], np.float32)
 
 
 class Stack(NamedTuple):
@@ -33,10 +33,12 @@ class Stack(NamedTuple):
     def of(cls, filtered: Filtered, truths: Labels) -> "Stack":
         on = np.asarray(np.mean(list(map(_on_border, truths)), axis=0), np.float32)
         near = (2.5 * blurred(on[None], _NEAR)[0]).clip(max=1)
+        large = np.mean(list(map(_largeness, truths)), axis=0)
         known = filtered.grid.picture.mask & (truths >= 0).all(axis=0)
         maps = np.empty((*as_volume(on).shape, INPUTS + OUTPUTS + 1), np.float16)
         maps[..., :INPUTS] = filtered.inputs(np.s_[:,])
-        maps[..., -3], maps[..., -2], maps[..., -1] = on, near, known
+        for channel, values in enumerate([on, near, large, known], INPUTS):
+            maps[..., channel] = values
         return cls(maps, filtered.context)
 
 
@@ -45,6 +47,12 @@ def _on_border(truth: Labels) -> NDArray[np.bool_]:
     for side in cracks(truth):
         on.put(side, True)
     return on
+
+
+def _largeness(truth: Labels) -> Pixels:
+    """Return the probabilities whose log-odds are the extents of the pixels' regions."""
+    sides = np.bincount(truth.ravel() + 1) ** (1 / truth.ndim)
+    return np.asarray(sides / (sides + MIDDLING), np.float32)[truth + 1]
 
 
 def batch_of_crops(rng: np.random.Generator, stacks: Sequence[Stack], scale: Pixels) -> Batch:
@@ -57,7 +65,7 @@ def batch_of_crops(rng: np.random.Generator, stacks: Sequence[Stack], scale: Pix
         place[: crop.shape[0], : crop.shape[1]] = crop
     context = standardised(np.stack([stack.context for stack in chosen]), scale)
     inputs, targets, known = np.split(maps, [INPUTS, -1], axis=-1)
-    return Batch(inputs, blurred_context(rng, context), targets, known * _STAKES)
+    return Batch(inputs, jittered(rng, context, CONTEXT_NOISE), targets, known * _STAKES)
 
 
 def _crop(rng: np.random.Generator, maps: NDArray[np.float16]) -> NDArray[np.float16]:

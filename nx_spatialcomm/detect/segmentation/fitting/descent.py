@@ -16,7 +16,8 @@ _FRESH_RATE, _REFIT_RATE = 0.015, 0.008
 _MOMENTUM, _DECAY = 0.93, 0.03
 #: The rate rises over this share of the steps, and falls to 0 over that one.
 _RISING, _FALLING = 0.02, 0.7
-_CONTEXT_NOISE = 0.3
+#: Without this noise, in deviations, a network would know each image by its context.
+CONTEXT_NOISE = 0.3
 
 
 class Batch(NamedTuple):
@@ -27,9 +28,8 @@ class Batch(NamedTuple):
     stakes: Pixels
 
 
-def blurred_context(rng: np.random.Generator, context: Pixels) -> Pixels:
-    """Add the noise without which a network would know each image by its context."""
-    return context + _CONTEXT_NOISE * rng.standard_normal(context.shape, np.float32)
+def jittered(rng: np.random.Generator, cues: Pixels, deviation: float) -> Pixels:
+    return cues + deviation * rng.standard_normal(cues.shape, np.float32)
 
 
 @dataclass

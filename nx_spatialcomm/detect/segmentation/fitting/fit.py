@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import count, islice, starmap
 from typing import Literal
 
 import numpy as np
@@ -12,26 +14,27 @@ from numpy.typing import ArrayLike
 from ....builders.images.features import ChannelAxis
 from ....builders.images.filters import Pixels
 from ....core import checks, tasks
+from ....core.arrays import Floats, Labels
 from ....core.docstrings import shares_parameters
-from ..edges import u_net
+from ..edges import Filtered, u_net
 from ..model import LAYERS, MEMBERS, SegmentationModel, default_model, perceptron
-from ..network import scale_of, standardised
+from ..network import scale_of
 from ..segment import segment_image
 from ..superpixels import Superpixels
-from .borders import Examples, examples
-from .copies import Labelled, varied
+from .borders import Examples, batches_of_borders, examples
+from .copies import Labelled, varied_copies
 from .crops import Stack, batch_of_crops
-from .descent import Batch, blurred_context, descended
+from .descent import Batch, descended
 
-#: For each unit of effort: the copies that the edge network is fitted to, and its steps.
-_EDGE_COPIES, _EDGE_STEPS = 80, 500
-#: Those copies are kept in memory, at 18 bytes a pixel. These bounds make that under 2 GB.
-_MOST_COPIES, _EDGE_PIXELS = 2700, 36_000
+#: The edge network's steps for each unit of effort, and its steps for each new copy.
+_EDGE_STEPS, _STEPS_A_COPY = 400, 4
+#: It draws from this many of the latest copies, which take 20 bytes a pixel.
+_KEPT_COPIES = 400
 #: Which borders the network meets depends on what it has merged so far. So it is fitted several
 #: times, each time also on those that the previous fit met: new copies and steps, for unit effort.
-#: Without the first examples, where the truth leads, photographs gain but mottled grains join.
-_BORDER_PASSES = (6, 15), (12, 25), (32, 70)
-_BORDER_PIXELS, _SMALL, _BORDERS_AT_ONCE = 200_000, 65_000, 1024
+_BORDER_PASSES = (3, 6), (10, 15), (42, 70)
+#: The range of the pixels in a copy, for each network.
+_EDGE_PIXELS, _BORDER_PIXELS = (16_000, 130_000), (60_000, 200_000)
 
 
 @shares_parameters(segment_image)
@@ -39,6 +42,7 @@ def fit_segmentation(
     images: Iterable[ArrayLike],
     labels: Iterable[ArrayLike],
     *,
+    weights: Iterable[float] | None = None,
     start: SegmentationModel | Literal["default", "random"] = "default",
     effort: float = 1,
     channel_axis: ChannelAxis = "auto",
@@ -58,6 +62,8 @@ def fit_segmentation(
         For each image, the region of each pixel. 0 is a region like any other, such as the
         background, and a negative label marks a pixel whose region is not known. Several people's
         labels may be stacked along a first axis.
+    weights : iterable of float, optional
+        How often each image is shown, beside the others. Raise those of a kind with few images.
     start : SegmentationModel, "default" or "random"
         The weights to start from. Random ones need hundreds of images and an effort of 10 or more.
     effort : float
@@ -69,7 +75,7 @@ def fit_segmentation(
     Returns
     -------
     SegmentationModel
-        For ``segment_image(image, model=...)``. :func:`save` keeps it in under half a megabyte.
+        For ``segment_image(image, model=...)``. :func:`save` keeps it in under a megabyte.
 
     See Also
     --------
@@ -94,9 +100,21 @@ def fit_segmentation(
         Labelled.of(f"image {index}", *pair, channel_axis, spacing)
         for index, pair in enumerate(zip(images, labels, strict=True))
     ]
+    shares = np.ones(len(images)) if weights is None else _checked_weights(weights, len(images))
     for_edges, for_borders = rng.spawn(2)
-    edges = _edge_network(for_edges, labelled, first, effort)
-    return _with_border_network(for_borders, labelled, first, effort, *edges)
+    copies = varied_copies(for_edges, labelled, shares, _EDGE_PIXELS)
+    edges = _edge_network(for_edges, copies, first, effort)
+    # A small image has few borders and costs little, so it is copied more often.
+    shares = shares / np.sqrt([min(image.inside.size, _BORDER_PIXELS[1]) for image in labelled])
+    copies = varied_copies(for_borders, labelled, shares, _BORDER_PIXELS)
+    return _with_border_network(for_borders, copies, first, effort, *edges)
+
+
+def _checked_weights(weights: Iterable[float], images: int) -> Floats:
+    shares = np.array([checks.positive("a weight", weight) for weight in weights])
+    if len(shares) != images:
+        raise ValueError(f"give a weight for each of the {images} images, not {len(shares)}")
+    return shares
 
 
 def _starting_model(start: object) -> SegmentationModel | None:
@@ -107,47 +125,45 @@ def _starting_model(start: object) -> SegmentationModel | None:
     return default_model() if start == "default" else None
 
 
-def _in_turn(rng: np.random.Generator, images: list[Labelled], count: float) -> list[Labelled]:
-    return [images[index] for index in np.resize(rng.permutation(len(images)), math.ceil(count))]
-
-
 def _edge_network(
-    rng: np.random.Generator, images: list[Labelled], start: SegmentationModel | None, effort: float
+    rng: np.random.Generator,
+    copies: Iterator[tuple[Filtered, Labels]],
+    start: SegmentationModel | None,
+    effort: float,
 ) -> tuple[Pixels, list[Pixels]]:
     """Return the scale of the context, and the weights."""
-    count = min(max(_EDGE_COPIES * effort, len(images)), _MOST_COPIES)
-    stacks = [Stack.of(*varied(rng, image, _EDGE_PIXELS)) for image in _in_turn(rng, images, count)]
+    steps, drawn = _EDGE_STEPS * effort, count(1)
+    kept = min(math.ceil(steps / _STEPS_A_COPY), _KEPT_COPIES)
+    stacks = deque(starmap(Stack.of, islice(copies, kept)), kept)
     scale = start.context_scale if start else scale_of(np.stack([s.context for s in stacks]))
 
     def draw() -> Batch:
+        if next(drawn) % _STEPS_A_COPY == 0:
+            stacks.append(Stack.of(*next(copies)))
         return batch_of_crops(rng, stacks, scale)
 
-    return scale, descended(
-        rng, u_net, start.edge_weights if start else None, draw, _EDGE_STEPS * effort
-    )
+    return scale, descended(rng, u_net, start.edge_weights if start else None, draw, steps)
 
 
 def _with_border_network(
     rng: np.random.Generator,
-    images: list[Labelled],
+    copies: Iterator[tuple[Filtered, Labels]],
     start: SegmentationModel | None,
     effort: float,
     context_scale: Pixels,
     edge_weights: list[Pixels],
 ) -> SegmentationModel:
     model, found = start, list[Examples]()
-    # A small image has few borders and costs little, so it is copied twice as often.
-    often = images + [image for image in images if image.inside.size < _SMALL]
-    for copies, steps in _BORDER_PASSES:
-        for image in _in_turn(rng, often, copies * effort):
-            filtered, truths = varied(rng, image, _BORDER_PIXELS)
+    for new, steps in _BORDER_PASSES:
+        for filtered, truths in islice(copies, math.ceil(new * effort)):
             superpixels, measures, _ = Superpixels.of(filtered, context_scale, edge_weights)
             found += examples(rng, measures, superpixels, truths, model)
         if not found:
             raise ValueError("the labelled parts of these images are too small to fit to")
         table = Examples(*map(np.concatenate, zip(*found, strict=True)))
+        found = [table]
         scale = start.cue_scale if start else scale_of(table.cues)
-        draw = _drawing(rng, table, scale, context_scale)
+        draw = batches_of_borders(rng, table, scale, context_scale)
         weights = []
         for first in range(0, MEMBERS * LAYERS, LAYERS):
             member = start.border_weights[first : first + LAYERS] if start else None
@@ -155,18 +171,3 @@ def _with_border_network(
         model = SegmentationModel(context_scale, scale, edge_weights, weights)
     assert model is not None
     return model
-
-
-def _drawing(
-    rng: np.random.Generator, table: Examples, cue_scale: Pixels, context_scale: Pixels
-) -> Callable[[], Batch]:
-    """Return a function that draws a batch of borders, each as often as its stake asks."""
-    cues, context = standardised(table.cues, cue_scale), standardised(table.context, context_scale)
-    real, ends = table.real.astype(np.float32), np.cumsum(table.stakes)
-
-    def draw() -> Batch:
-        rows = np.searchsorted(ends, np.sort(rng.uniform(0, ends[-1], _BORDERS_AT_ONCE)))
-        noisy, targets = blurred_context(rng, context[rows]), real[rows, None, None, None]
-        return Batch(cues[rows, None, None], noisy, targets, np.ones_like(targets))
-
-    return draw
