@@ -190,7 +190,7 @@ def test_mottled_grains():
     assert match(truth, image) > 0.7
 
 
-@pytest.mark.parametrize(("radius", "blur"), [(2.5, 0.7), (2.9, 0), (1.5, 0.7)])
+@pytest.mark.parametrize(("radius", "blur"), [(2.5, 0.7), (2.9, 0), (1.5, 0.7), (3, 0.7)])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_small_discs_in_a_dense_lattice(radius, blur, sign):
     y, x = np.indices((153, 153))
@@ -222,6 +222,18 @@ def test_the_plateaus_that_jpeg_leaves_in_a_sky_are_one_region():
     file = io.BytesIO()
     Image.fromarray(noisy(sky, 1).astype(np.uint8)).save(file, "JPEG", quality=75)
     assert match(sun, np.asarray(Image.open(file))) > 0.9
+
+
+@pytest.mark.parametrize("quality", [60, 90])
+@pytest.mark.parametrize("scale", [1, 1 / 255])
+def test_the_rings_that_jpeg_leaves_in_a_vignette_are_one_region(quality, scale):
+    y, x = np.indices((320, 480))
+    sun = np.hypot(y - 140, x - 240) < 30
+    sky = np.multiply.outer(1 - ((y - 160) ** 2 + (x - 240) ** 2) / 3e5, [105, 165, 200])
+    file = io.BytesIO()
+    pixels = noisy(np.where(sun[..., None], 30, sky), 1).astype(np.uint8)
+    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
+    assert match(sun, scale * np.asarray(Image.open(file))) > 0.9
 
 
 def test_tiles_leave_no_seams(monkeypatch):

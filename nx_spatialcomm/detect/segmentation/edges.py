@@ -34,7 +34,7 @@ _NETWORK = 150
 #: No pixel is less likely than this to be on a border.
 _RARE = 1e-4
 #: The side of the tiles that bound the memory, and the margin that the network sees round one.
-_TILE, _MARGIN = 1024, 2 * STRIDE
+_TILE, _MARGIN = 1024, STRIDE
 #: Slices of a volume go through the network about this many pixels at a time.
 _PIXELS_AT_ONCE = 100_000
 
@@ -133,8 +133,9 @@ class Filtered(NamedTuple):
 
 
 class EdgeMaps(NamedTuple):
-    """For each pixel, the log-odds that it is on a border, and the chance that it is near one."""
+    """What the edge network makes of each pixel."""
 
+    #: The log-odds that it is on a border, and the chance that it is near one.
     odds: Pixels
     near: Pixels
     #: The logarithm of the side that its region seems to have, over `MIDDLING`.

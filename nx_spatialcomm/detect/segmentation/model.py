@@ -12,7 +12,7 @@ from ...potts.merging import Regions
 from .cues import as_table, border_cues
 from .measures import Measures
 from .network import Pass, standardised
-from .steps import with_faint_steps
+from .steps import largest_grain, with_faint_steps
 
 #: tests/benchmarks/fit_default.py writes it.
 DEFAULT = Path(__file__).with_name("default.npz")
@@ -48,18 +48,19 @@ class SegmentationModel:
         count = sum(matrix.size for matrix in [*self.edge_weights, *self.border_weights])
         return f"<SegmentationModel of {count:,} weights>"
 
-    def odds(self, image: Measures, regions: Regions) -> Floats:
+    def odds(self, image: Measures, regions: Regions, members: int = MEMBERS) -> Floats:
         """Return the log-odds that each border of `regions` is real."""
+        largest = largest_grain(regions)
         batches = [
-            with_faint_steps(self.odds_from(as_table(cues), image.context), cues, regions)
+            with_faint_steps(self.odds_from(as_table(cues), image.context, members), cues, largest)
             for cues in border_cues(image, regions)
         ]
         return np.concatenate(batches, dtype=np.float64)
 
-    def odds_from(self, cues: Pixels, context: Pixels) -> Pixels:
+    def odds_from(self, cues: Pixels, context: Pixels, members: int = MEMBERS) -> Pixels:
         network = Pass(iter(self.border_weights), standardised(context[None], self.context_scale))
-        cues = standardised(cues, self.cue_scale)[None, None]
-        odds: Pixels = np.mean([perceptron(network, cues).ravel() for _ in range(MEMBERS)], axis=0)
+        cues = np.ascontiguousarray(standardised(cues, self.cue_scale))[None, None]
+        odds: Pixels = np.mean([perceptron(network, cues).ravel() for _ in range(members)], axis=0)
         return odds
 
 

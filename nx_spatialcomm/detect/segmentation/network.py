@@ -56,9 +56,12 @@ class Pass:
         inputs = values.shape[-1]
         kernels, biases = np.split(self.matrix(side**2 * inputs, outputs), [side**2 * inputs])
         shifts = self.context @ biases[:-1] + biases[-1]
-        result: Pixels = _correlated(values, kernels, side) + shifts[:, None, None]
+        result = _correlated(values, kernels, side)
+        # NumPy is quicker with whole rows than with a number, or with a few channels at a time.
+        row = np.repeat(shifts[:, None, None], result.shape[2] if side > 1 else 1, axis=2)
+        result += row
         if relu:
-            result *= result > 0
+            np.maximum(result, np.zeros_like(row), out=result)
 
         def backward(gradient: Pixels) -> Pixels:
             gradient = gradient * (result > 0) if relu else gradient

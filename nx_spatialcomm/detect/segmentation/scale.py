@@ -40,7 +40,7 @@ class Grid(NamedTuple):
         steepness = slopes(blurred(picture.channels, FINE))[picture.mask]
         # The steepest pixels, as many as make a border across a quarter of the image.
         share = steepness.size ** (-1 / picture.mask.ndim) / 4
-        return cls(picture, float(quantiles(steepness, 1 - share)), _noise(picture))
+        return cls(picture, float(quantiles(steepness, 1 - share)), white_noise(picture))
 
     @property
     def clarity(self) -> float:
@@ -89,7 +89,7 @@ def _halved(picture: Picture) -> Picture:
     return Picture(channels, mask)
 
 
-def _noise(picture: Picture) -> float:
+def white_noise(picture: Picture) -> float:
     """Estimate white noise from mixed differences, which flat areas and straight edges lack."""
     detail: Pixels = picture.channels
     inside = picture.mask

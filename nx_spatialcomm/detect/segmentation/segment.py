@@ -23,15 +23,19 @@ from ...core import checks, tasks
 from ...core.arrays import Floats, Labels
 from ...core.docstrings import shares_parameters
 from ...potts.merging import Regions, merge_in_rounds
+from .dither import dither
 from .edges import Filtered
-from .model import SegmentationModel, default_model
+from .model import MEMBERS, SegmentationModel, default_model
 from .outlines import numbered, redrawn
 from .scale import grids_to_own_scale
 from .superpixels import Superpixels, heated
 
 #: The log-odds below which a border goes, round by round. Sure merges come first, so that
-#: doubtful borders are judged between larger regions. The first two keep faint steps apart.
-STAGES = [-7, -6, -5, -3.5, -2.5, -1.7, -1, -0.5, 0]
+#: doubtful borders are judged between larger regions.
+STAGES = [-5, -3.5, -2.5, -1.7, -1, -0.5, 0]
+#: Rounds before those keep faint steps apart. They have the most borders and the least doubt, so
+#: one perceptron judges them, and the fit leaves them out.
+_SURE_STAGES = [-7, -6]
 
 
 @shares_parameters(image_graph)
@@ -109,6 +113,7 @@ def segment_image(
     layers, inside = visible_layers(image, mask, channel_axis)
     spacing, filled = checked_spacing(spacing, inside.shape), fills(layers, inside)
     picture = picture_of(layers, inside & ~filled)
+    dither(picture, layers[0])
     sides = block_sides(picture, features, block)
     picture = picture._replace(channels=pixel_features(picture, features or "colour", sides))
     if inside.ndim == 3 and 1 in inside.shape:  # a single slice is an image
@@ -127,15 +132,16 @@ def segment_image(
         bath if temperature else None,
     )
 
-    odds: dict[int, Floats] = {}
+    odds: dict[tuple[int, int], Floats] = {}
 
     def affinities(regions: Regions, stage: float) -> Floats:
-        count = len(regions.sums)
-        if count not in odds:  # after a round that merged nothing, they are as they were
-            odds[count] = model.odds(measures, regions)
-        return stage - math.log(resolution) - odds[count]
+        members = 1 if stage in _SURE_STAGES else MEMBERS
+        # After a round that merged nothing, they are as they were.
+        if (key := (len(regions.sums), members)) not in odds:
+            odds[key] = model.odds(measures, regions, members)
+        return stage - math.log(resolution) - odds[key]
 
-    _, merged = merge_in_rounds(measures.regions, affinities, STAGES, seed)
+    _, merged = merge_in_rounds(measures.regions, affinities, [*_SURE_STAGES, *STAGES], seed)
     labels = np.append(merged, np.int32(-1))[labels]
     if on_steps.any():
         labels = np.where(on_steps, redrawn(labels, grids[-1]), labels)

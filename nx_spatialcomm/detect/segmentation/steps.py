@@ -23,16 +23,19 @@ _LARGEST_MULTIPLE, _NARROWEST = 12, 4
 _SUREST = 3
 
 
-def with_faint_steps(odds: Pixels, cues: dict[str, Pixels], regions: Regions) -> Pixels:
+def largest_grain(regions: Regions) -> float:
+    """Return a share of the image. Lighting is a plane only across two grains among many."""
+    sizes = regions.sizes
+    return min(_GRAIN_SHARE, float(_LARGEST_MULTIPLE * np.median(sizes) / sizes.sum()))
+
+
+def with_faint_steps(odds: Pixels, cues: dict[str, Pixels], largest: float) -> Pixels:
     """Raise the network's log-odds in place, and return them."""
     faint = np.minimum(np.expm1(cues["plain significance"]) - _CHANCE, _SUREST)
-    return np.maximum(odds, faint, out=odds, where=_is_faint_step(cues, regions))
+    return np.maximum(odds, faint, out=odds, where=_is_faint_step(cues, largest))
 
 
-def _is_faint_step(cues: dict[str, Pixels], regions: Regions) -> Flags:
-    """Lighting is a plane only over a short way, such as across two grains among many."""
-    sizes = regions.sizes
-    largest = min(_GRAIN_SHARE, _LARGEST_MULTIPLE * np.median(sizes) / sizes.sum())
+def _is_faint_step(cues: dict[str, Pixels], largest: float) -> Flags:
     faint: Flags = (
         (np.square(cues["larger share"]) < largest)
         & (np.minimum(cues["smaller width"], cues["larger width"]) > np.log(_NARROWEST))

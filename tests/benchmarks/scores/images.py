@@ -18,8 +18,9 @@ METHOD = """## Images
 
 The real images were split once, before any work on the model: of every five specimens, three to
 fit, one to tune on and one to test. The method was chosen on the tuning part, and the default model
-is then fitted to both. The figures are means over the test part, on which two earlier models have
-also been scored. The photographs are from a separate folder of BSDS500, and are scored against each
+is then fitted to both. The figures are means over the test part. It is not wholly unseen: earlier
+models were scored on it, and the dither was set with one of its photographs in view, which is worth
+0.07 of their mean. The photographs are from a separate folder of BSDS500, and are scored against each
 person's segmentation. The eight membrane images are slices of one stack, so those left out resemble
 those of the fit.
 

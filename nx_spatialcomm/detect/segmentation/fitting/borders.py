@@ -18,9 +18,8 @@ from .descent import CONTEXT_NOISE, Batch, jittered
 
 #: Borders drawn in each round of merging, and in each batch.
 _DRAWN, _BATCH = 70, 1024
-#: The two strictest rounds hold little doubt to learn from. Merging goes on past even odds, as it
-#: does at a low `resolution`.
-_STAGES = [*STAGES[2:], 0, 0.5, 1]
+#: Merging goes on past even odds, as it does at a low `resolution`.
+_STAGES = [*STAGES, 0, 0.5, 1]
 #: With no model yet, a border's log-odds are those of its pixels plus this.
 _FIRST_GUESS = 1.5
 #: The deviation of the shift that each copy's log-odds get.

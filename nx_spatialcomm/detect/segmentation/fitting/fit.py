@@ -67,7 +67,7 @@ def fit_segmentation(
     start : SegmentationModel, "default" or "random"
         The weights to start from. Random ones need hundreds of images and an effort of 10 or more.
     effort : float
-        How long to fit. Each unit takes about 20 seconds.
+        How long to fit. Each unit takes about half a minute.
     channel_axis, spacing
     seed : int, NumPy generator or random.Random, optional
         Fixes the result on one machine.
