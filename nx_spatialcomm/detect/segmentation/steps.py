@@ -32,7 +32,8 @@ def largest_grain(regions: Regions) -> float:
 def with_faint_steps(odds: Pixels, cues: dict[str, Pixels], largest: float) -> Pixels:
     """Raise the network's log-odds in place, and return them."""
     faint = np.minimum(np.expm1(cues["plain significance"]) - _CHANCE, _SUREST)
-    return np.maximum(odds, faint, out=odds, where=_is_faint_step(cues, largest))
+    np.maximum(odds, faint, out=odds, where=_is_faint_step(cues, largest))
+    return odds
 
 
 def _is_faint_step(cues: dict[str, Pixels], largest: float) -> Flags:

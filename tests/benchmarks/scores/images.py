@@ -20,9 +20,9 @@ The real images were split once, before any work on the model: of every five spe
 fit, one to tune on and one to test. The method was chosen on the tuning part, and the default model
 is then fitted to both. The figures are means over the test part. It is not wholly unseen: earlier
 models were scored on it, and the dither was set with one of its photographs in view, which is worth
-0.07 of their mean. The photographs are from a separate folder of BSDS500, and are scored against each
-person's segmentation. The eight membrane images are slices of one stack, so those left out resemble
-those of the fit.
+0.07 of their mean. The photographs are from a separate folder of BSDS500, and are scored against
+each person's segmentation. The eight membrane images are slices of one stack, so those left out
+resemble those of the fit.
 
 The score is the adjusted Rand index over all pixels. For nuclei it is F1: a region matches a
 nucleus if their intersection over union is above 0.5, and every region but the largest counts as a
