@@ -7,8 +7,8 @@ from ...builders.images.features import Picture
 from .grids import evenly_spread
 from .scale import white_noise
 
-#: About two levels of eight bits, as a share of the range. An image with steps coarser than this
-#: has only a few levels, and means them.
+#: The most that a step counts for: about two levels of eight bits, as a share of the range. More
+#: would drown an image that has only a few levels.
 _COARSEST = 0.007
 #: JPEG rounds colour this much more coarsely than lightness.
 _COLOUR_STEPS = 2
